@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 
 import kernelsweep as ks
 from harness import Comparison, Contest
-from kernelsweep.methods.subspace import procrustes_error
+from kernelsweep.kpca.subspace import procrustes_error
 
 IMAGES = Path("/usr/share/datasets/fashion-mnist/train-images-idx3-ubyte.gz")
 FEATURES = 2000

@@ -14,9 +14,9 @@ from sklearn.datasets import load_diabetes
 
 from embeddings import pixels
 from harness import Comparison, Contest, gap
+from kernelsweep.data.readers.dataset import load
+from kernelsweep.data.readers.source import Source
 from kernelsweep.figures import embedding_grid, export
-from kernelsweep.files.dataset import load
-from kernelsweep.files.source import Source
 
 SCRATCH = tempfile.TemporaryDirectory()
 

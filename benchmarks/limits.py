@@ -22,7 +22,7 @@ from sklearn.datasets import load_diabetes
 
 import kernelsweep as ks
 from embeddings import IMAGES, data
-from kernelsweep.methods.subspace import procrustes_error
+from kernelsweep.kpca.subspace import procrustes_error
 
 ROOT = Path(__file__).parents[1]
 KERNELSWEEP = ["-m", "kernelsweep"]

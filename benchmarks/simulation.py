@@ -12,8 +12,8 @@ import numpy as np
 from scipy.signal import lfilter
 
 import kernelsweep as ks
+from kernelsweep.dependence.inference.serial import STRONGLY_SERIAL, serial_dependence
 from kernelsweep.figures.style import color, marker, styled
-from kernelsweep.methods.serial import STRONGLY_SERIAL, serial_dependence
 
 LEVEL = 0.05
 FIGURE = Path(__file__).parents[1] / "docs" / "images" / "power.png"

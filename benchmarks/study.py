@@ -20,8 +20,8 @@ from sklearn.gaussian_process.kernels import RBF
 from sklearn.preprocessing import KernelCenterer
 from threadpoolctl import threadpool_limits
 
-from kernelsweep.methods import generators
-from kernelsweep.methods.threads import thread_count
+from kernelsweep.common.threads import thread_count
+from kernelsweep.data import generators
 
 SIZES = list(product([50, 100, 500, 1000, 5000], [2, 3, 10, 50, 100]))
 DRAWS_PER_SIZE = 100

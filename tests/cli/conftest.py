@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from kernelsweep.cli.main import main
-from kernelsweep.methods.threads import watcher
+from kernelsweep.common.threads import watcher
 
 
 @pytest.fixture

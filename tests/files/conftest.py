@@ -1,7 +1,7 @@
 import pytest
 
-from kernelsweep.files.dataset import load
-from kernelsweep.files.source import Source
+from kernelsweep.data.readers.dataset import load
+from kernelsweep.data.readers.source import Source
 
 
 @pytest.fixture

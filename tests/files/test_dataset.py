@@ -5,8 +5,8 @@ import unicodedata
 
 import pytest
 
-from kernelsweep.files.dataset import load
-from kernelsweep.files.source import Source
+from kernelsweep.data.readers.dataset import load
+from kernelsweep.data.readers.source import Source
 
 TABLE = "code,a,colour,kind,b\n007,1.5,red,NA,3\n8,2.5,blue,01,1\n9,0.5,red,1,4\n"
 

@@ -14,9 +14,9 @@ import pytest
 import scipy.io
 import scipy.sparse
 
-from kernelsweep.files.dataset import load
-from kernelsweep.files.layers import load_layers
-from kernelsweep.files.source import Source, digest, holds_named_arrays
+from kernelsweep.data.readers.dataset import load
+from kernelsweep.data.readers.layers import load_layers
+from kernelsweep.data.readers.source import Source, digest, holds_named_arrays
 
 X = np.random.default_rng(0).normal(size=(6, 3))
 CLASSES = np.array([3.0, 1, 3, 2, 1, 1])

@@ -7,9 +7,9 @@ import sys
 import numpy as np
 import pytest
 
-from kernelsweep.files import limits
-from kernelsweep.files.dataset import load
-from kernelsweep.files.source import Source
+from kernelsweep.data.readers import limits
+from kernelsweep.data.readers.dataset import load
+from kernelsweep.data.readers.source import Source
 
 CLEAN = "heat,rain\n1.5,20\n-2.25,3.5\n0.5,7\n"
 VALUES = [[1.5, 20], [-2.25, 3.5], [0.5, 7]]
@@ -196,8 +196,8 @@ def test_sizes_beyond_the_limits_are_refused(write, read):
 def test_reading_text_loads_no_heavy_library(write):
     path = write("id;a;kind\nA;1,5;u\nB;NA;v\nC;2,5;u\n")
     script = (
-        "import sys, pathlib, kernelsweep.files.source as s; assert 'numpy' not in sys.modules;"
-        "from kernelsweep.files.dataset import load;"
+        "import sys, pathlib, kernelsweep.data.readers.source as s; assert 'numpy' not in sys.modules;"
+        "from kernelsweep.data.readers.dataset import load;"
         "load(s.Source(pathlib.Path(sys.argv[1]), drop_missing=True));"
         "assert not {'pandas', 'scipy', 'h5py'} & set(sys.modules)"
     )

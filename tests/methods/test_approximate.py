@@ -7,10 +7,10 @@ from numpy.random import default_rng as R
 
 import kernelsweep as ks
 import reference
-from kernelsweep.methods.approximate import approximate_products
-from kernelsweep.methods.measures import error_estimate, score
-from kernelsweep.methods.pairwise import pair_products
-from kernelsweep.methods.settings import resolve_pair
+from kernelsweep.dependence.approximate import approximate_products
+from kernelsweep.dependence.measures import error_estimate, score
+from kernelsweep.dependence.route import pair_products
+from kernelsweep.kernels.resolver import resolve_pair
 from kernelsweep.names import APPROXIMATIONS, MEASURES
 
 

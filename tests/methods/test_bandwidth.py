@@ -4,8 +4,9 @@ from scipy.spatial.distance import pdist
 
 import kernelsweep as ks
 import reference
-from kernelsweep.methods import bandwidth, selection
-from kernelsweep.methods.arrays import standardize
+from kernelsweep.backends import order_statistics as selection
+from kernelsweep.common.arrays import standardize
+from kernelsweep.kernels import bandwidth
 from kernelsweep.names import CONVENTIONS
 
 RULES = [("scott", None), ("silverman", None), ("median", None), ("mean", None)]

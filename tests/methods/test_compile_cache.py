@@ -9,7 +9,7 @@ import kernelsweep as ks
 
 SCRIPT = """
 import kernelsweep as ks
-from kernelsweep.methods.loops.ranks import ranked_gaps
+from kernelsweep.backends.cpu.loops.ranks import ranked_gaps
 print(ks.estimate_sigma([0, 1, 3]), len(ranked_gaps.stats.cache_misses))
 """
 
@@ -33,7 +33,7 @@ def test_a_job_runs_where_no_cache_can_be_written(tmp_path):
 def test_a_processor_with_narrow_vectors_gives_the_same_score(tmp_path):
     script = (
         "import numpy as np, kernelsweep as ks;"
-        "from kernelsweep.methods.loops.lanes import WIDTH;"
+        "from kernelsweep.backends.cpu.loops.lanes import WIDTH;"
         "print(WIDTH, ks.cka(*np.random.default_rng(0).normal(size=(2, 501, 3))))"
     )
     generic = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}

@@ -11,12 +11,12 @@ from sklearn.decomposition import PCA, KernelPCA
 from sklearn.metrics import pairwise_kernels
 
 import reference
-from kernelsweep.methods import eigen
-from kernelsweep.methods.embedding import Embedding, fit_embedding, represent
-from kernelsweep.methods.features import feature_map
-from kernelsweep.methods.kernels import Kernel
-from kernelsweep.methods.subspace import embedding_error
-from kernelsweep.methods.threads import serial_blas
+from kernelsweep.common.threads import serial_blas
+from kernelsweep.features.maps import feature_map
+from kernelsweep.kernels.catalogue import Kernel
+from kernelsweep.kpca import eigen
+from kernelsweep.kpca.embedding import Embedding, fit_embedding, represent
+from kernelsweep.kpca.subspace import embedding_error
 
 R = np.random.default_rng
 DIGITS = load_digits().data / 16
@@ -302,7 +302,5 @@ def test_embedding_error():
 
 
 def test_heavy_libraries_stay_unloaded():
-    code = (
-        "import sys, kernelsweep.methods.embedding; print({'sklearn', 'pandas'} & {*sys.modules})"
-    )
+    code = "import sys, kernelsweep.kpca.embedding; print({'sklearn', 'pandas'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

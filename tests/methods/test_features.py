@@ -3,8 +3,8 @@ import pytest
 from sklearn.metrics import pairwise_kernels
 
 import reference
-from kernelsweep.methods.features import FeatureMap, feature_map
-from kernelsweep.methods.kernels import Kernel
+from kernelsweep.features.maps import FeatureMap, feature_map
+from kernelsweep.kernels.catalogue import Kernel
 
 R = np.random.default_rng
 

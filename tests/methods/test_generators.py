@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from kernelsweep.methods import generators
+from kernelsweep.data import generators
 
 SIZE = {"samples": 100_000, "dimensions": 2, "trial": 1, "seed": 0}
 

@@ -8,10 +8,10 @@ from scipy import stats
 
 import kernelsweep as ks
 import reference
-from kernelsweep.methods.limits import SlowWorkWarning
-from kernelsweep.methods.serial import STRONGLY_SERIAL, serial_dependence
-from kernelsweep.methods.shuffles import Shuffles
-from kernelsweep.methods.threads import watcher
+from kernelsweep.common.memory import SlowWorkWarning
+from kernelsweep.common.threads import watcher
+from kernelsweep.dependence.inference.serial import STRONGLY_SERIAL, serial_dependence
+from kernelsweep.dependence.inference.shuffles import Shuffles
 
 METHODS = [{}, {"approximation": "nystrom"}, {"approximation": "fourier", "n_features": 60}]
 

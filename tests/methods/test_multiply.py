@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from kernelsweep.methods.multiply import product
+from kernelsweep.backends.cpu.multiply import product
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

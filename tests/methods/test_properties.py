@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 import kernelsweep as ks
 import reference
-from kernelsweep.methods.engine import Walk, pair_walk, sweep_products
-from kernelsweep.methods.kernels import Kernel
+from kernelsweep.backends.walk import Walk, pair_walk, sweep_products
+from kernelsweep.kernels.catalogue import Kernel
 from kernelsweep.names import RULES
 
 datasets = st.builds(

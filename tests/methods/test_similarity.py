@@ -7,12 +7,12 @@ from scipy.stats import false_discovery_control
 
 import kernelsweep as ks
 import reference
-from kernelsweep.methods.bandwidth import Rule
-from kernelsweep.methods.linear import feature_form, feature_form_is_cheaper
-from kernelsweep.methods.measures import score
-from kernelsweep.methods.pairwise import matrix_products
-from kernelsweep.methods.screening import benjamini_hochberg, matrix_pvalues
-from kernelsweep.methods.variables import resolve_variables
+from kernelsweep.dependence.feature_form import feature_form, feature_form_is_cheaper
+from kernelsweep.dependence.inference.screening import benjamini_hochberg, matrix_pvalues
+from kernelsweep.dependence.measures import score
+from kernelsweep.dependence.route import matrix_products
+from kernelsweep.dependence.variables import resolve_variables
+from kernelsweep.kernels.bandwidth import Rule
 from kernelsweep.names import MEASURES
 
 ONE_PAIR = np.array([[0, 1]])

@@ -12,7 +12,7 @@ from sklearn.decomposition import KernelPCA
 from sklearn.gaussian_process.kernels import RBF
 
 import reference
-from kernelsweep.methods import generators
+from kernelsweep.data import generators
 from workspace import ROOT, Workspace
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import kernelsweep as ks
-from kernelsweep.files.bundle import write_members
+from kernelsweep.common.archives import write_members
 
 
 @pytest.mark.parametrize(

@@ -7,13 +7,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from kernelsweep.methods.bandwidth import estimate_sigma
-    from kernelsweep.methods.estimator import KernelPCA
-    from kernelsweep.methods.independence import independence_test
-    from kernelsweep.methods.matrices import kernel_matrix
-    from kernelsweep.methods.scores import cka, hsic, ka
-    from kernelsweep.methods.similarity import cka_matrix
-    from kernelsweep.stages.model import load_model, save_model
+    from kernelsweep.dependence.inference.independence import independence_test
+    from kernelsweep.dependence.score_matrix import cka_matrix
+    from kernelsweep.dependence.scores import cka, hsic, ka
+    from kernelsweep.kernels.bandwidth import estimate_sigma
+    from kernelsweep.kernels.whole_matrix import kernel_matrix
+    from kernelsweep.kpca.estimator import KernelPCA
+    from kernelsweep.kpca.saved_model import load_model, save_model
 
 __version__ = "0.1.0"
 __all__ = [
@@ -30,16 +30,16 @@ __all__ = [
 ]
 
 _HOMES = {
-    "KernelPCA": "methods.estimator",
-    "cka": "methods.scores",
-    "cka_matrix": "methods.similarity",
-    "estimate_sigma": "methods.bandwidth",
-    "hsic": "methods.scores",
-    "independence_test": "methods.independence",
-    "ka": "methods.scores",
-    "kernel_matrix": "methods.matrices",
-    "load_model": "stages.model",
-    "save_model": "stages.model",
+    "KernelPCA": "kpca.estimator",
+    "cka": "dependence.scores",
+    "cka_matrix": "dependence.score_matrix",
+    "estimate_sigma": "kernels.bandwidth",
+    "hsic": "dependence.scores",
+    "independence_test": "dependence.inference.independence",
+    "ka": "dependence.scores",
+    "kernel_matrix": "kernels.whole_matrix",
+    "load_model": "kpca.saved_model",
+    "save_model": "kpca.saved_model",
 }
 
 

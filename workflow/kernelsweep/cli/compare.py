@@ -8,7 +8,7 @@ from kernelsweep.cli.columns import say
 from kernelsweep.cli.direct import Direct, write_results
 from kernelsweep.cli.options import Settings, analysis_of, dataset_of
 from kernelsweep.cli.verdict import FORMATS
-from kernelsweep.methods.forms import FEWEST_UNBIASED_ROWS
+from kernelsweep.dependence.centring import FEWEST_UNBIASED_ROWS
 from kernelsweep.names import RULES
 from kernelsweep.study.jobs import Publication
 

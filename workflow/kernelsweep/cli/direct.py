@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from kernelsweep.cli.columns import say
 from kernelsweep.cli.options import Settings
+from kernelsweep.common.threads import serial_blas, watcher
+from kernelsweep.data.readers.source import digest, holds_named_arrays
 from kernelsweep.files.folder import update_folder
-from kernelsweep.files.source import digest, holds_named_arrays
-from kernelsweep.methods.threads import serial_blas, watcher
 from kernelsweep.pipeline.execute import members_of
 from kernelsweep.pipeline.publish import contents
 from kernelsweep.stages.task import Artifact

@@ -7,9 +7,9 @@ from kernelsweep.cli.columns import print_columns, say
 from kernelsweep.cli.direct import Direct, write_results
 from kernelsweep.cli.options import analysis_of, dataset_of
 from kernelsweep.files.spreadsheet import csv_bytes
+from kernelsweep.kpca.saved_model import load_model
 from kernelsweep.stages.coordinates import coordinate_table
 from kernelsweep.stages.drawing import drawn
-from kernelsweep.stages.model import load_model
 from kernelsweep.stages.read import read_record
 from kernelsweep.stages.task import Task
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from kernelsweep.cli.columns import say
 from kernelsweep.cli.options import Settings, dataset_of
+from kernelsweep.data.readers.source import holds_named_arrays
 from kernelsweep.files.folder import update_folder
-from kernelsweep.files.source import holds_named_arrays
 from kernelsweep.study.reference import json_schema
 
 SCHEMA = "config.schema.json"
@@ -43,7 +43,7 @@ def main(args: Namespace) -> None:
 
 def _what_fits(dataset: Settings) -> tuple[list[str], int]:
     """The kinds of analysis that will run on this file, and its rows."""
-    from kernelsweep.files.layers import load_layers
+    from kernelsweep.data.readers.layers import load_layers
     from kernelsweep.stages.read import read_record
 
     path = Path(dataset["file"])

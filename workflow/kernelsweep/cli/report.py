@@ -7,7 +7,7 @@ from argparse import Namespace
 
 from kernelsweep.cli.columns import say
 from kernelsweep.cli.run import snakemake_command, snakemake_environment
-from kernelsweep.files.atomic import PARTIAL_SUFFIX
+from kernelsweep.common.atomic import PARTIAL_SUFFIX
 from kernelsweep.pipeline.layout import default_config
 from kernelsweep.pipeline.project import Project
 

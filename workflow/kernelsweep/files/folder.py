@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from kernelsweep.files.atomic import atomic_write
+from kernelsweep.common.atomic import atomic_write
 
 PROVENANCE = "provenance.json"
 

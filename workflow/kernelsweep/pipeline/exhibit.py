@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
-from kernelsweep.files.bundle import Bundle
+from kernelsweep.common.archives import Bundle
 from kernelsweep.files.folder import PROVENANCE
 from kernelsweep.pipeline.publish import contents
 from kernelsweep.study.jobs import Plan, Publication

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from kernelsweep.files.bundle import is_whole
-from kernelsweep.files.source import digest as file_digest
-from kernelsweep.files.source import holds_named_arrays
+from kernelsweep.common.archives import is_whole
+from kernelsweep.data.readers.source import digest as file_digest
+from kernelsweep.data.readers.source import holds_named_arrays
 from kernelsweep.names import suggest
 from kernelsweep.pipeline.layout import BUILT_IN_CONFIG, plans_folder
 from kernelsweep.study.jobs import Job, Plan

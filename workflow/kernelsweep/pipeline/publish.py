@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from kernelsweep.files.bundle import Bundle, is_whole, under
+from kernelsweep.common.archives import Bundle, is_whole, under
 from kernelsweep.files.folder import PROVENANCE, update_folder
 from kernelsweep.stages.task import PUBLIC, Artifact
 from kernelsweep.study.jobs import Plan, Publication

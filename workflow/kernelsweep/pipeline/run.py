@@ -16,8 +16,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
-from kernelsweep.files.atomic import PARTIAL_SUFFIX, atomic_write
-from kernelsweep.files.source import digest as file_digest
+from kernelsweep.common.atomic import PARTIAL_SUFFIX, atomic_write
+from kernelsweep.data.readers.source import digest as file_digest
 from kernelsweep.pipeline import bootstrap, layout, worker
 from kernelsweep.pipeline.exhibit import Captions
 from kernelsweep.pipeline.lock import lock_results

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from kernelsweep.files.bundle import Bundle
+from kernelsweep.common.archives import Bundle
 from kernelsweep.pipeline.execute import members_of
 from kernelsweep.pipeline.project import Project
 from kernelsweep.study.demand import Demand, Shape, demand

@@ -37,7 +37,7 @@ class _Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
             with suppress(Exception):  # The job will meet the same error, and report it.
                 for module in worker.job_of(self._plan, target).modules:
                     import_module(module)
-                if layout := sys.modules.get("kernelsweep.methods.loops.layout"):
+                if layout := sys.modules.get("kernelsweep.backends.cpu.loops.padding"):
                     layout.buffer(1, 1, 1)  # Numba imports half of itself on the first call.
         return True
 

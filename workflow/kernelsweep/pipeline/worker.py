@@ -9,8 +9,8 @@ import warnings
 from contextlib import suppress
 from pathlib import Path
 
-from kernelsweep.files.bundle import Bundle, write_bundle
-from kernelsweep.files.source import digest
+from kernelsweep.common.archives import Bundle, write_bundle
+from kernelsweep.data.readers.source import digest
 from kernelsweep.pipeline.execute import members_of
 from kernelsweep.pipeline.exhibit import write_exhibit
 from kernelsweep.pipeline.layout import results_of

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kernelsweep.methods.arrays import Floats
+from kernelsweep.common.arrays import Floats
 
 
 def coordinate_table(coordinates: Floats, texts: Mapping[str, Any]) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """The kernel stage of a similarity analysis: every pair's inner products, from one walk."""
 
-from kernelsweep.methods.pairwise import matrix_products
+from kernelsweep.dependence.route import matrix_products
 from kernelsweep.stages.resolve import spelled
 from kernelsweep.stages.task import Members, Task
 from kernelsweep.stages.variables import grids

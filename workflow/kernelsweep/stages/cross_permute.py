@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kernelsweep.methods.arrays import Floats
-from kernelsweep.methods.screening import benjamini_hochberg, matrix_pvalues
+from kernelsweep.common.arrays import Floats
+from kernelsweep.dependence.inference.screening import benjamini_hochberg, matrix_pvalues
 from kernelsweep.stages.design import WITHHELD, looks_serial, options_of
 from kernelsweep.stages.task import Cell, Members, Task
 from kernelsweep.stages.variables import Grid, grids

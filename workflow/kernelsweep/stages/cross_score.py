@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from kernelsweep.methods.measures import score_or_reason
+from kernelsweep.dependence.measures import score_or_reason
 from kernelsweep.stages.task import Members, Task
 
 

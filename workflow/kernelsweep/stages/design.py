@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kernelsweep.methods.serial import STRONGLY_SERIAL, serial_dependence
+from kernelsweep.dependence.inference.serial import STRONGLY_SERIAL, serial_dependence
 from kernelsweep.stages.task import Cell
 
 WITHHELD = (

@@ -1,7 +1,7 @@
 """The data stage, for MNIST."""
 
-from kernelsweep.files.mnist import bundled_digits, full_digits
-from kernelsweep.methods.generators import stratified_rows
+from kernelsweep.data.generators import stratified_rows
+from kernelsweep.data.mnist import bundled_digits, full_digits
 from kernelsweep.stages.records import Record, Side, store
 from kernelsweep.stages.task import Members, Task
 

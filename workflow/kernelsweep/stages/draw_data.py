@@ -1,6 +1,6 @@
 """The figure stage, for plots of the data itself."""
 
-from kernelsweep.methods.arrays import Floats
+from kernelsweep.common.arrays import Floats
 from kernelsweep.names import suggest
 from kernelsweep.stages.drawing import drawn
 from kernelsweep.stages.records import load

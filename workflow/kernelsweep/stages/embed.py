@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from kernelsweep.files.bundle import under
-from kernelsweep.methods.embedding import Embedding, fit_embedding
-from kernelsweep.stages.model import Model
+from kernelsweep.common.archives import under
+from kernelsweep.kpca.embedding import Embedding, fit_embedding
+from kernelsweep.kpca.saved_model import Model
 from kernelsweep.stages.records import load
 from kernelsweep.stages.represent import features_of
 from kernelsweep.stages.resolve import Resolver

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from kernelsweep.files.bundle import under
-from kernelsweep.methods.subspace import embedding_error
+from kernelsweep.common.archives import under
+from kernelsweep.kpca.subspace import embedding_error
 from kernelsweep.stages import frames
 from kernelsweep.stages.coordinates import coordinate_table
 from kernelsweep.stages.task import PUBLIC, Artifact, Members, Task

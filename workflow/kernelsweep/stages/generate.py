@@ -1,6 +1,6 @@
 """The data stage, for made-up data."""
 
-from kernelsweep.methods import generators
+from kernelsweep.data import generators
 from kernelsweep.stages.records import Record, Side, store
 from kernelsweep.stages.task import Cell, Members, Task
 

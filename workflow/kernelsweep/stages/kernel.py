@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kernelsweep.methods.approximate import approximate_products
-from kernelsweep.methods.engine import sweep_products
-from kernelsweep.methods.pairwise import pair_products
+from kernelsweep.backends.walk import sweep_products
+from kernelsweep.dependence.approximate import approximate_products
+from kernelsweep.dependence.route import pair_products
 from kernelsweep.stages.products import Found, store_products
 from kernelsweep.stages.resolve import Resolver
 from kernelsweep.stages.task import Members, Task

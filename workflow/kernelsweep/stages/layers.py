@@ -7,8 +7,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from kernelsweep.files.layers import load_layers
-from kernelsweep.methods.arrays import require_paired
+from kernelsweep.common.arrays import require_paired
+from kernelsweep.data.readers.layers import load_layers
 from kernelsweep.names import suggest
 from kernelsweep.stages.task import Members, Task
 

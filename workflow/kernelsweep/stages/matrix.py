@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kernelsweep.methods.kernels import Gram
+from kernelsweep.kernels.catalogue import Gram
 from kernelsweep.stages.records import load
 from kernelsweep.stages.resolve import Resolver
 from kernelsweep.stages.task import Members, Task

@@ -4,7 +4,7 @@ from functools import reduce
 
 import numpy as np
 
-from kernelsweep.methods.engine import pair_walk
+from kernelsweep.backends.walk import pair_walk
 from kernelsweep.stages.products import Found, store_products
 from kernelsweep.stages.resolve import Resolver
 from kernelsweep.stages.task import Members, Task

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kernelsweep.methods.independence import IndependenceResult, permutation_test
+from kernelsweep.dependence.inference.independence import IndependenceResult, permutation_test
 from kernelsweep.stages.design import WITHHELD, looks_serial, options_of
 from kernelsweep.stages.points import for_points
 from kernelsweep.stages.records import Record

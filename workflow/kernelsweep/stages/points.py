@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from kernelsweep.methods.threads import in_order, thread_count
+from kernelsweep.common.threads import in_order, thread_count
 from kernelsweep.stages.records import Record, load
 from kernelsweep.stages.task import Task
 

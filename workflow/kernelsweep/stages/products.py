@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelsweep.methods.arrays import Floats
+from kernelsweep.common.arrays import Floats
 from kernelsweep.stages.points import for_points
 from kernelsweep.stages.records import Record
 from kernelsweep.stages.resolve import Resolver

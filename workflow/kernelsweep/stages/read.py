@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from kernelsweep.files import dataset
-from kernelsweep.files.source import Source
-from kernelsweep.methods.generators import stratified_rows
+from kernelsweep.data.generators import stratified_rows
+from kernelsweep.data.readers import dataset
+from kernelsweep.data.readers.source import Source
 from kernelsweep.stages.records import TEXTS, Layout, Record, Side, store
 from kernelsweep.stages.task import Cell, Members, Task
 

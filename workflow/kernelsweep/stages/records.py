@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelsweep.methods.arrays import Floats, as_matrix, column_moments, standardize
+from kernelsweep.common.arrays import Floats, as_matrix, column_moments, standardize
 from kernelsweep.stages.task import Artifact, Members
 
 Layout = Mapping[str, Sequence[str] | None]  # Each variable, with its levels if it is one-hot.

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kernelsweep.methods.embedding import represent
+from kernelsweep.kpca.embedding import represent
 from kernelsweep.stages.records import load
 from kernelsweep.stages.resolve import Resolver
 from kernelsweep.stages.task import Cell, Members, Task

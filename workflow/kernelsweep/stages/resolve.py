@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from kernelsweep.methods.arrays import Floats
-from kernelsweep.methods.bandwidth import Rule, Sigma, shared_sigma
-from kernelsweep.methods.kernels import Kernel, checked_sigma
-from kernelsweep.methods.settings import Pair, paired_kernels
+from kernelsweep.common.arrays import Floats
+from kernelsweep.kernels.bandwidth import Rule, Sigma, shared_sigma
+from kernelsweep.kernels.catalogue import Kernel, checked_sigma
+from kernelsweep.kernels.resolver import Pair, paired_kernels
 from kernelsweep.stages.records import Record, load
 from kernelsweep.stages.task import Cell, Task
 

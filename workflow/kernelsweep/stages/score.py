@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from kernelsweep.methods.measures import collapse, error_estimate, score_or_reason
+from kernelsweep.dependence.measures import collapse, error_estimate, score_or_reason
 from kernelsweep.stages.task import Cell, Members, Task
 
 

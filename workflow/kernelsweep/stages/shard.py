@@ -1,6 +1,6 @@
 """The kernel stage, for one shard of a score that is too large for one job."""
 
-from kernelsweep.methods.engine import pair_walk
+from kernelsweep.backends.walk import pair_walk
 from kernelsweep.stages.records import load
 from kernelsweep.stages.resolve import Resolver
 from kernelsweep.stages.task import Members, Task

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kernelsweep.methods.arrays import Floats
-from kernelsweep.methods.bandwidth import Rule, estimate_sigmas
+from kernelsweep.common.arrays import Floats
+from kernelsweep.kernels.bandwidth import Rule, estimate_sigmas
 from kernelsweep.stages.points import for_points
 from kernelsweep.stages.records import Record, Side
 from kernelsweep.stages.task import Cell, Members, Task

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelsweep.methods.arrays import as_matrix, standardize
-from kernelsweep.methods.variables import Variable, resolve_variables
+from kernelsweep.common.arrays import as_matrix, standardize
+from kernelsweep.dependence.variables import Variable, resolve_variables
 from kernelsweep.stages.layers import open_layers
 from kernelsweep.stages.records import Side, load
 from kernelsweep.stages.sigma import rule_of

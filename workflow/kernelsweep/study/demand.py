@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from kernelsweep import cost
+from kernelsweep.common import costs as cost
 from kernelsweep.study.jobs import Job
 
 Shape = Sequence[int]  # Rows, X's columns and, if there is a Y, its columns.

@@ -1,0 +1,1 @@
+"""Where the quadratic work is done: a protocol of whole reductions, and what drives them."""

@@ -1,0 +1,94 @@
+"""Order statistics of distances, found without sorting them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kernelsweep.backends.cpu.loops.jit import inline, loop
+from kernelsweep.backends.cpu.loops.lanes import WIDTH, at_most, below, count_ones, load
+from kernelsweep.backends.cpu.loops.padding import first_lanes_above, lanes_between
+from kernelsweep.common.arrays import Floats
+
+
+@loop
+def census(
+    distances: Floats,
+    tile: tuple[int, int, int, int],
+    low: float,
+    high: float,
+    counts: NDArray[np.int64],
+    inside: Floats,
+) -> int:
+    """Count a tile's entries above the diagonal that are < low, ≤ low and ≤ high.
+
+    Copies those strictly between to `inside` and returns how many they are. Entries equal to an
+    end are only counted, so ties take no memory.
+    """
+    top, bottom, left, right = tile
+    kept = under_low = up_to_low = up_to_high = 0
+    for i in range(bottom - top):
+        for at in range(first_lanes_above(top + i - left), right - left, WIDTH):
+            values = load(distances, (i, at))
+            wanted = lanes_between(top + i + 1 - left - at, right - left - at)
+            too_low = at_most(values, low) & wanted
+            under_low += count_ones(below(values, low) & wanted)
+            up_to_low += count_ones(too_low)
+            up_to_high += count_ones(at_most(values, high) & wanted)
+            between = below(values, high) & wanted & ~too_low
+            while between:
+                inside[kept] = distances[i, at + count_ones((between & -between) - 1)]
+                kept += 1
+                between &= between - 1
+    counts[0] += under_low
+    counts[1] += up_to_low
+    counts[2] += up_to_high
+    return kept
+
+
+@loop
+def neighbour_gaps(ordered: Floats, k: int, out: Floats) -> None:
+    """Each sorted value's squared distance to its k-th nearest neighbour.
+
+    A value and its k neighbours fill a window, which only ever slides to the right.
+    """
+    n, start = len(ordered), 0
+    for i in range(n):
+        start = max(start, i - k)
+        while (
+            start + k + 1 < n and ordered[i] - ordered[start] > ordered[start + k + 1] - ordered[i]
+        ):
+            start += 1
+        gap = max(ordered[i] - ordered[start], ordered[start + k] - ordered[i])
+        out[i] = gap * gap
+
+
+@inline
+def _gaps_up_to(ordered: Floats, bound: float) -> tuple[int, float, float]:
+    """How many pairs lie within `bound`, the widest gap of those, and the next wider one."""
+    count, start, widest, next_wider = 0, 0, 0.0, np.inf
+    for i in range(len(ordered)):
+        while ordered[i] - ordered[start] > bound:
+            start += 1
+        count += i - start
+        widest = max(widest, ordered[i] - ordered[start])
+        if start:
+            next_wider = min(next_wider, ordered[i] - ordered[start - 1])
+    return count, widest, next_wider
+
+
+@loop
+def ranked_gaps(ordered: Floats, first: int, second: int) -> tuple[float, float]:
+    """The squared gaps at two equal or adjacent ranks, among all pairs of sorted values.
+
+    Bisects on the gap, moving each end of the bracket to a gap that occurs.
+    """
+    low, high = 0.0, ordered[-1] - ordered[0]
+    while low < high:
+        middle = low + (high - low) / 2
+        count, widest, next_wider = _gaps_up_to(ordered, middle if middle < high else low)
+        if count > first:
+            high = widest
+        else:
+            low = next_wider
+    count, _, next_wider = _gaps_up_to(ordered, low)
+    following = low if count > second else next_wider
+    return low * low, following * following

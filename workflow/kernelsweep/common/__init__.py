@@ -1,0 +1,1 @@
+"""What every layer uses: arrays, threads, memory, costs, messages and files."""

@@ -1,0 +1,200 @@
+"""From a user's files to matrices of numbers, with the ids, labels and groups of their rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kernelsweep.data.readers.formats import open_table
+from kernelsweep.data.readers.pairing import Rows, check_same_order, common_length, join
+from kernelsweep.data.readers.selection import Selection
+from kernelsweep.data.readers.side import Layout, Side, build_side
+from kernelsweep.data.readers.source import Source, option
+from kernelsweep.data.readers.table import Table, listing
+from kernelsweep.data.readers.typed_columns import Variable, read_category, read_texts
+
+__all__ = ["Dataset", "Layout", "Side", "load"]
+
+Strings = NDArray[np.str_]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    x: Side
+    y: Side | None
+    ids: Strings | None
+    labels: Strings | None
+    groups: Strings | None
+    notes: tuple[str, ...]  # for the user: what was left out, dropped or assumed, and why
+
+
+@dataclass
+class _File:
+    """What is used of one file, and which of its rows."""
+
+    selection: Selection
+    complete: list[Variable] = field(default_factory=list)  # these may lack no value
+    texts: dict[str, Strings] = field(default_factory=dict)  # by role: id, label or groups
+    rows: Rows = field(default_factory=lambda: np.arange(0))
+
+    @property
+    def table(self) -> Table:
+        return self.selection.table
+
+
+def load(source: Source, like: Layout | None = None) -> Dataset:
+    """Read the files. With `like`, a `Side.layout`, X has exactly those variables and levels."""
+    files = _open(source, like)
+    first, last = files[0], files[-1]
+    y = last.selection.named(source.y)
+    if like:
+        x = first.selection.like(like)
+    else:
+        x = first.selection.named(source.x) or first.selection.usable()
+    if source.y_file and not y:
+        y = last.selection.usable()
+    first.complete += x
+    last.complete += y
+
+    for file in files:
+        lengths = {variable.name: len(variable.values) for variable in file.complete}
+        lengths |= {role: len(texts) for role, texts in file.texts.items()}
+        file.rows = np.arange(common_length(file.table.path, lengths))
+    _add_ids_and_labels(first, source)
+    notes = [
+        f"{file.table.path.name}: {note}"
+        for file in files
+        for note in (*file.selection.all_notes(), *_note_total(file))
+    ]
+    if source.y_file and source.id:
+        first.rows, last.rows, unmatched = join(first.table, last.table, source.id)
+        notes += unmatched
+    elif source.y_file:
+        _check_lengths(first, last.table.path, len(last.rows), f"set {option('id')} to join them")
+        check_same_order(first.selection, last.selection)
+    notes += _drop_incomplete_rows(files, source.drop_missing)
+
+    texts = {role: values[file.rows] for file in files for role, values in file.texts.items()}
+    return Dataset(
+        x=build_side(x, first.rows, like),
+        y=build_side(y, last.rows, None) if y else None,
+        ids=texts.get("id"),
+        labels=texts.get("label"),
+        groups=texts.get("groups"),
+        notes=tuple(dict.fromkeys(notes)),
+    )
+
+
+def _open(source: Source, like: Layout | None) -> list[_File]:
+    """Open one file or two, and read the columns that are named for a role other than X or Y."""
+    roles = {"id": source.id, "label": source.label, "groups": source.groups}
+    if source.label_file:
+        del roles["label"]
+    mentioned = [*filter(None, roles.values()), *source.exclude, *source.categorical]
+    numbered = [name for name in mentioned if name.isdigit()]
+    in_part = like and list(like) != [str(j + 1) for j in range(len(like))]
+    x_names = [*source.x, *numbered, *(like if like and in_part else ())]
+    if source.y_file:
+        wanted = [(source.file, x_names), (source.y_file, [*source.y, *numbered])]
+    else:
+        wanted = [(source.file, [*x_names, *source.y])]
+    tables = [open_table(path, source, names) for path, names in wanted]
+    for name in mentioned:
+        if not any(table.match(name) for table in tables):
+            tables[0].find(name)
+
+    def matches(table: Table, names: Sequence[str | None]) -> set[str]:
+        return {found for name in names if name and (found := table.match(name))}
+
+    reserved = [*roles.values(), *source.exclude]
+    files = [
+        _File(Selection(table, matches(table, source.categorical), matches(table, reserved)))
+        for table in tables
+    ]
+    for role, chosen in roles.items():
+        if chosen:
+            file = next(file for file in files if file.table.match(chosen))
+            column = file.table.find(chosen)
+            file.texts[role] = read_texts(file.table, column).strings()
+            if role == "groups":
+                declared = column in file.selection.categorical
+                file.complete.append(read_category(file.table, column, declared=declared))
+    return files
+
+
+def _add_ids_and_labels(file: _File, source: Source) -> None:
+    """Take the labels from their own file, and fill in roles that a column plainly has."""
+    selection = file.selection
+    found = {"id": None if source.id else selection.id_column()}
+    if source.label_file:
+        file.texts["label"] = labels = _read_labels(source.label_file, source)
+        _check_lengths(file, source.label_file, len(labels), "there must be a label for each")
+    elif not source.label:
+        found["label"] = selection.label_column()
+    for role, name in found.items():
+        if name and len(texts := read_texts(file.table, name).strings()) == len(file.rows):
+            file.texts[role] = texts
+            if name in selection.left_out:
+                selection.left_out[name] = f"it gives each row's {role}"
+
+
+def _read_labels(path: Path, source: Source) -> Strings:
+    table = open_table(path, Source(path, delimiter=source.delimiter, header=source.header))
+    if len(table.columns) == 1:
+        return read_texts(table, next(iter(table.columns))).strings()
+    if not source.label:
+        raise ValueError(f"{path} has {listing(table.columns)}. Pick one with {option('label')}.")
+    return read_texts(table, table.find(source.label)).strings()
+
+
+def _check_lengths(file: _File, other: Path, rows: int, advice: str) -> None:
+    if len(file.rows) != rows:
+        hint = f", or check {option('header')}" if abs(len(file.rows) - rows) == 1 else ""
+        raise ValueError(
+            f"{file.table.path} has {len(file.rows):,} rows but {other} has {rows:,}: "
+            f"{advice}{hint}."
+        )
+
+
+def _note_total(file: _File) -> list[str]:
+    """A row of totals that nothing labels as one."""
+    columns = [v.values for v in file.complete if v.levels is None and v.values.ndim == 1]
+    if len(file.rows) < 5 or not any(column[-1] for column in columns):
+        return []
+    with np.errstate(all="ignore"):
+        if not all(np.isclose(c[:-1].sum(dtype=float), c[-1], atol=0) for c in columns):
+            return []
+    return ["the last row is the sum of the others. Delete it if it is a total."]
+
+
+def _drop_incomplete_rows(files: Sequence[_File], allowed: bool) -> list[str]:
+    """Take the same rows from every file, or refuse the first missing value."""
+    total = len(files[0].rows)
+    incomplete = np.zeros(total, np.bool_)
+    for file in files:
+        for variable in file.complete:
+            missing = variable.missing()
+            if missing.any() and (missing := missing[file.rows]).any():
+                if not allowed:
+                    raise _missing_value(file.table, variable, int(file.rows[missing.argmax()]))
+                incomplete |= missing
+    if incomplete.all():
+        raise ValueError(f"{files[0].table.path}: no row has a value in every column used.")
+    for file in files:
+        file.rows = file.rows[~incomplete]
+    if not incomplete.any():
+        return []
+    return [f"Dropped {incomplete.sum():,} of {total:,} rows for missing or infinite values."]
+
+
+def _missing_value(table: Table, variable: Variable, row: int) -> ValueError:
+    values = np.atleast_1d(variable.values[row])
+    column = int(np.isfinite(values).argmin())
+    fault = "infinite" if np.isinf(values[column]) else "missing"
+    advice = f"Correct it, or set {option('drop_missing')} to drop such rows."
+    if variable.levels and (text := read_texts(table, variable.name).strings()[row]):
+        advice += f" If {str(text)!r} is a category, name the column in {option('categorical')}."
+    place = table.cell(row, variable.column_names()[column])
+    return ValueError(f"{place}: the value is {fault}. {advice}")

@@ -1,0 +1,39 @@
+"""Tables in Parquet files."""
+
+import json
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet
+
+from kernelsweep.data.readers import limits
+from kernelsweep.data.readers.header import distinct_names
+from kernelsweep.data.readers.spelling import Notation
+from kernelsweep.data.readers.table import Table, tidy
+from kernelsweep.data.readers.text_cells import Cells
+
+
+def read_parquet(path: Path) -> Table:
+    with pyarrow.parquet.ParquetFile(path) as file:
+        limits.check_size("the table", 8 * file.metadata.num_rows * file.metadata.num_columns)
+        stored = file.read()
+    if not stored.num_rows:
+        raise ValueError("there are no rows of data.")
+    columns, categorical, notes = {}, [], []
+    names = distinct_names([tidy(name) for name in stored.column_names])
+    for name, cells in zip(names, stored.columns, strict=True):
+        if pa.types.is_dictionary(cells.type):
+            categorical.append(name)
+        try:
+            columns[name] = Cells(_numbers_or_strings(cells), Notation())
+        except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+            notes.append(f"column {name!r} is left out: it holds {cells.type}.")
+    index = json.loads((stored.schema.metadata or {}).get(b"pandas", "{}")).get("index_columns", [])
+    row_names = tuple(name for name in index if isinstance(name, str))
+    return Table(path, columns, tuple(notes), row_names=row_names, categorical=tuple(categorical))
+
+
+def _numbers_or_strings(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
+        return cells
+    return cells.cast(pa.large_string()).fill_null("")

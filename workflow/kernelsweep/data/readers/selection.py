@@ -1,0 +1,156 @@
+"""Choosing the variables of one file: those named, those of a saved model, or all usable ones."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from kernelsweep.data.readers.formats import WHOLE_ARRAY
+from kernelsweep.data.readers.side import Layout
+from kernelsweep.data.readers.source import holds_named_arrays, option
+from kernelsweep.data.readers.table import Table, listing
+from kernelsweep.data.readers.typed_columns import (
+    IDENTIFIER,
+    Variable,
+    is_id_name,
+    read_category,
+    read_measurement,
+    read_texts,
+    read_unasked,
+)
+
+
+@dataclass
+class Selection:
+    """The columns of a table that have a role so far, and what to tell the user about them."""
+
+    table: Table
+    categorical: Collection[str]
+    taken: set[str]
+    left_out: dict[str, str] = field(default_factory=dict)  # with the reason for each
+    notes: list[str] = field(default_factory=list)
+
+    def named(self, names: Sequence[str]) -> list[Variable]:
+        found = list(dict.fromkeys(map(self.table.find, names)))
+        self.taken.update(found)
+        variables = (self._declared(name) or read_measurement(self.table, name) for name in found)
+        return list(map(self._noted, variables))
+
+    def usable(self) -> list[Variable]:
+        """Every column without a role that measures something."""
+        label = self.label_column()
+        variables = self._measurements([name for name in self._free() if name != label])
+        if label and variables:
+            self.left_out[label] = "it holds the rows' classes"
+        elif label:
+            variables = self._measurements([label])
+        if not variables:
+            reasons = "".join(f" {name!r}: {why}." for name, why in self.left_out.items())
+            raise ValueError(
+                f"{self.table.path}: no column is left to use.{reasons} "
+                f"Name the columns in {option('x')} and {option('y')}."
+            )
+        self.taken.update(variable.name for variable in variables)
+        if len(variables) > 1 and any(variable.values.ndim > 1 for variable in variables):
+            used = listing(variable.name for variable in variables)
+            self.notes.append(f"the arrays {used} are used together; {option('x')} picks some.")
+        return list(map(self._noted, variables))
+
+    def like(self, layout: Layout) -> list[Variable]:
+        """The variables of a saved model, whatever their order in the table."""
+        variables: dict[str, Variable] = {}
+        for wanted, levels in layout.items():
+            name = self._holder_of(wanted)
+            if name not in variables:
+                variable = self._as_before(name, levels)
+                single = len(variable.column_names()) == 1
+                variables[name] = replace(variable, name=wanted) if single else variable
+        self.taken.update(variables)
+        width = sum(len(variable.column_names()) for variable in variables.values())
+        if list(layout) == [str(j + 1) for j in range(len(layout))]:
+            # Numbered columns match by position alone, so an extra one may shift them all.
+            width += sum(name.isdigit() for name in self._free())
+        if width != len(layout):
+            raise ValueError(
+                f"{self.table.path} has {width:,} columns, but the model was fitted on "
+                f"{len(layout):,}. Name any others in {option('exclude')}."
+            )
+        return list(variables.values())
+
+    def all_notes(self) -> list[str]:
+        left_out = (
+            f"column {name!r} is left out: {why}. Name it in `x` or `y` (--x, --y) to use it."
+            for name, why in self.left_out.items()
+        )
+        return [*self.table.notes, *left_out, *self.notes]
+
+    def label_column(self) -> str | None:
+        """A column called label that has no other role."""
+        return next((name for name in self._free() if name.lower() in ("label", "labels")), None)
+
+    def id_column(self) -> str | None:
+        """The first column without a role that tells all the rows apart."""
+        costly = holds_named_arrays(self.table.path)  # its other arrays may be huge
+        for name in filter(is_id_name, self._free()) if costly else self._free():
+            with suppress(ValueError):  # a fault in a column that is not used does no harm
+                if read_unasked(self.table, name) == IDENTIFIER:
+                    levels, codes = read_texts(self.table, name)
+                    if len(levels) == len(codes):
+                        return name
+        return None
+
+    def _free(self) -> list[str]:
+        return [name for name in self.table.columns if name not in self.taken]
+
+    def _measurements(self, names: Sequence[str]) -> list[Variable]:
+        found = {name: self._declared(name) or read_unasked(self.table, name) for name in names}
+        rows = max((len(v.values) for v in found.values() if isinstance(v, Variable)), default=0)
+        variables = []
+        for name, variable in found.items():
+            if isinstance(variable, str):
+                self.left_out[name] = variable
+            elif len(variable.values) == 1 < rows:
+                self.left_out[name] = "it is a single value"
+            else:
+                variables.append(variable)
+        return variables
+
+    def _declared(self, name: str) -> Variable | None:
+        declared = name in self.categorical or name in self.table.categorical
+        return read_category(self.table, name, declared=True) if declared else None
+
+    def _noted(self, variable: Variable) -> Variable:
+        if variable.remark:
+            self.notes.append(f"column {variable.name!r} is {variable.remark}.")
+        if levels := variable.levels:
+            note = f"column {variable.name!r} is a category: {listing(levels, 6)}."
+            plain = {unicodedata.normalize("NFKC", text).casefold().rstrip(".") for text in levels}
+            if len(plain) < len(levels):
+                note += " Some of these look like one level spelled in two ways."
+            self.notes.append(note)
+        return variable
+
+    def _holder_of(self, wanted: str) -> str:
+        """The column of that name, or the array that it is a column of."""
+        if WHOLE_ARRAY in self.table.columns:
+            return WHOLE_ARRAY
+        if wanted not in self.table.columns and (part := re.fullmatch(r"(.+)\[\d+\]", wanted)):
+            return self.table.match(part[1]) or self.table.find(wanted)
+        return self.table.find(wanted)
+
+    def _as_before(self, name: str, levels: Sequence[str] | None) -> Variable:
+        if levels is None:
+            variable = read_measurement(self.table, name)
+        else:
+            variable = read_category(self.table, name, declared=False, known=levels)
+        for code, level in enumerate(variable.levels or ()):
+            if level not in (levels or ()):
+                expected = f"one of {listing(levels)}" if levels else "a number"
+                raise ValueError(
+                    f"{self.table.cell(int(np.argmax(variable.values == code)), name)}: "
+                    f"{listing([level])} is new to the model, which expects {expected}."
+                )
+        return variable

@@ -1,0 +1,74 @@
+"""Variables laid side by side as one matrix of numbers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kernelsweep.data.readers import limits
+from kernelsweep.data.readers.source import option
+from kernelsweep.data.readers.table import listing
+from kernelsweep.data.readers.typed_columns import Variable
+
+Layout = Mapping[str, Sequence[str] | None]
+"""Each variable in order, with its levels if it is a category."""
+
+
+@dataclass(frozen=True)
+class Side:
+    """X or Y: a finite matrix with a row per sample, in which categories are one-hot."""
+
+    values: NDArray[Any]
+    names: tuple[str, ...]
+    variables: dict[str, slice]
+    categories: dict[str, tuple[str, ...]]
+
+    @property
+    def layout(self) -> Layout:
+        """What `load` needs to read new rows in the same way. It survives JSON."""
+        return {name: self.categories.get(name) for name in self.variables}
+
+
+def build_side(variables: Sequence[Variable], rows: NDArray[np.intp], like: Layout | None) -> Side:
+    """The given rows of the variables, with the levels that they hold or those of `like`."""
+    everything = np.array_equal(rows, np.arange(len(variables[0].values)))
+    blocks, spans, categories = [], {}, {}
+    names: list[str] = []
+    for variable in variables:
+        values = variable.values if everything else variable.values[rows]
+        if variable.levels is None:
+            for name in variable.column_names():
+                spans[name] = slice(len(names), len(names) + 1)
+                names.append(name)
+        else:
+            name = variable.name or "1"
+            levels = tuple(like[name] or ()) if like else _levels_in(variable, values)
+            position = {level: j for j, level in enumerate(levels)}
+            codes = np.array([position.get(level, -1) for level in variable.levels])[values]
+            limits.check_size(f"the one-hot form of {name!r}", 8 * len(codes) * len(levels))
+            values = (codes[:, None] == np.arange(len(levels))).astype(np.float64)
+            spans[name], categories[name] = slice(len(names), len(names) + len(levels)), levels
+            names += [f"{name}={level}" for level in levels]
+        blocks.append(values.reshape(len(rows), -1))
+    return Side(_side_by_side(blocks), tuple(names), spans, categories)
+
+
+def _levels_in(variable: Variable, codes: NDArray[Any]) -> tuple[str, ...]:
+    from natsort import natsorted
+
+    levels = [(variable.levels or ())[code] for code in np.unique(codes)]
+    if len(levels) > limits.LEVELS:
+        raise ValueError(
+            f"Column {variable.name!r} has {len(levels):,} categories ({listing(levels, 3)}), and "
+            f"the limit is {limits.LEVELS:,}. If it names the rows, set it as {option('id')}."
+        )
+    return tuple(natsorted(sorted(levels)))
+
+
+def _side_by_side(blocks: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    if len(blocks) == 1:
+        return blocks[0]
+    limits.check_size("the table", sum(block.nbytes for block in blocks))
+    return np.hstack(blocks)

@@ -1,0 +1,132 @@
+"""A column of a table, turned into numbers by Arrow, which rounds exactly as `float` does."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from kernelsweep.data.readers.source import option
+from kernelsweep.data.readers.spelling import (
+    GROUPING,
+    NO_NUMBER,
+    NUMBER,
+    OTHER_MARK,
+    UNIT,
+    Notation,
+)
+from kernelsweep.data.readers.table import CellError, Numbers, Texts, listing
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Strings without nulls, or numbers that a typed format has already parsed."""
+
+    cells: pa.ChunkedArray
+    notation: Notation
+
+    def texts(self) -> Texts:
+        strings = pc.cast(self.cells, pa.large_string())
+        if strings.null_count:
+            strings = strings.fill_null("")
+        encoded = strings.combine_chunks().dictionary_encode()
+        return Texts.tidied(encoded.dictionary.to_pylist(), np.from_dlpack(encoded.indices))
+
+    def numbers(self) -> Numbers | None:
+        if plain := self._plain_numbers(self.cells):
+            return plain
+        cells = pc.utf8_trim_whitespace(self.cells)
+        present = ~_matching(cells, NO_NUMBER)
+        if not present.all():
+            cells = pc.replace_substring_regex(cells, f"^{NO_NUMBER}$", "nan")
+        if _matching(cells, "(?i:true|false|nan)").all():
+            return Numbers(np.where(present, _matching(cells, "(?i:true)"), np.nan))
+        return self._plain_numbers(cells) or self._written_numbers(cells, present)
+
+    def _plain_numbers(self, cells: pa.ChunkedArray) -> Numbers | None:
+        """The quick way, for cells with no other mark than the file's decimal mark."""
+        if self.notation.decimal == ",":
+            if _any_holds(cells, "."):
+                return None
+            cells = pc.replace_substring(cells, ",", ".")
+        try:
+            return Numbers(_floats(cells))
+        except pa.ArrowInvalid:
+            return None
+
+    def _written_numbers(
+        self, cells: pa.ChunkedArray, present: NDArray[np.bool_]
+    ) -> Numbers | None:
+        """Read numbers with decimal commas, grouped thousands or a common unit."""
+        remarks = []
+        alike = present
+        if unit := re.search(UNIT, cells[int(present.argmax())].as_py()):
+            alike = _matching(cells, f"-?[{unit[0]}].+|.+[{unit[0]}]")
+            cells = pc.replace_substring_regex(cells, f"\\pZ?[{unit[0]}]\\pZ?", "")
+            remarks.append(f"read without its {unit[0]} sign")
+
+        decimal = self.notation.decimal
+        fits = alike & _matching(cells, NUMBER[decimal])
+        if not fits[present].all():
+            fits_other = alike & _matching(cells, NUMBER[OTHER_MARK[decimal]])
+            if fits_other.sum() > fits.sum():
+                decimal, fits = OTHER_MARK[decimal], fits_other
+        if (present & ~fits).any():
+            self._refuse_typo(fits, present & ~fits)
+            return None
+
+        thousands = OTHER_MARK[decimal]
+        if _any_holds(cells, thousands):
+            self._refuse_ambiguity(cells, decimal)
+            cells = pc.replace_substring(cells, thousands, "")
+            remarks.append(f"read with {thousands!r} between thousands")
+        cells = pc.replace_substring(pc.replace_substring(cells, ",", "."), "−", "-")
+        return Numbers(
+            _floats(pc.replace_substring_regex(cells, GROUPING, "")), " and ".join(remarks)
+        )
+
+    def _refuse_typo(self, numbers: NDArray[np.bool_], words: NDArray[np.bool_]) -> None:
+        """Words are mistakes where numbers are at least as many, or at least as varied."""
+        levels, codes = self.texts()
+        varied = len(np.unique(codes[numbers])) >= len(np.unique(codes[words]))
+        if varied or numbers.sum() >= words.sum():
+            row = int(words.argmax())
+            fix = "Correct it, or delete the row if it holds units" if row == 0 else "Correct it"
+            raise CellError(
+                row,
+                f"{listing([levels[codes[row]]])} is not a number like the others in its column. "
+                f"{fix}, or name the column in {option('categorical')} or {option('exclude')}.",
+            )
+
+    def _refuse_ambiguity(self, cells: pa.ChunkedArray, decimal: str) -> None:
+        """1,234 loses its mark only in a file that is known to use the other for decimals."""
+        doubtful = _matching(cells, f"[-+−]?[0-9]+[{OTHER_MARK[decimal]}][0-9]{{3}}")
+        if doubtful.any() and self.notation != Notation(decimal, certain=True):
+            row = int(doubtful.argmax())
+            raise CellError(
+                row,
+                f"the mark in {cells[row].as_py()!r} may start decimals or group thousands. "
+                f"Set {option('decimal')} to the file's decimal mark, '.' or ','.",
+            )
+
+
+def _any_holds(cells: pa.ChunkedArray, text: str) -> bool:
+    return bool(pc.any(pc.match_substring(cells, text)).as_py())
+
+
+def _matching(cells: pa.ChunkedArray, pattern: str) -> NDArray[np.bool_]:
+    matches = pc.match_substring_regex(cells, f"^(?:{pattern})$")
+    return _to_numpy(pc.cast(matches, pa.uint8())).view(np.bool_)
+
+
+def _floats(cells: pa.ChunkedArray) -> NDArray[np.float64]:
+    floats = pc.cast(cells, pa.float64(), safe=False)
+    return _to_numpy(floats.fill_null(np.nan) if floats.null_count else floats)
+
+
+def _to_numpy(array: pa.ChunkedArray) -> NDArray[Any]:
+    # Arrow's own `to_numpy` imports pandas, which takes longer than reading a small file.
+    return np.from_dlpack(array.combine_chunks())

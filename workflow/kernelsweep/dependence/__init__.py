@@ -1,0 +1,1 @@
+"""Measures of dependence, for one pair of variables or for many."""

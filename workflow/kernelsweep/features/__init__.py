@@ -1,0 +1,1 @@
+"""A few numbers for each row, whose inner products stand for a kernel."""

@@ -1,0 +1,111 @@
+"""The feature form: inner products of kernels K = ZZᵀ, from sums over the rows of Z."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kernelsweep.common.arrays import Floats, middle
+from kernelsweep.common.blocks import row_blocks
+from kernelsweep.common.threads import in_order
+
+Selection = slice | NDArray[np.intp]
+
+_BLOCK_VALUES = 1 << 19
+_PARTIAL_SUMS = 1 << 24  # Values, over all pieces of work.
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """Rows of features, made or read on demand: `read(rows) + level`."""
+
+    read: Callable[[Selection], NDArray[Any]]
+    rows: int
+    size: int
+    level: Floats | float = 0.0
+
+    @cached_property
+    def centre(self) -> Floats:
+        """A middle value of each feature. Sums about it survive both offsets and outliers."""
+        return middle(self.read(slice(None, None, -(-self.rows // 15))))
+
+
+class Panel:
+    """Several sets of features side by side, then each set's squared length, then a 1.
+
+    The products of two panels' columns, summed over the rows, are their moments. They hold all
+    that the measures need.
+    """
+
+    def __init__(self, members: Sequence[Features]) -> None:
+        self.members, self.rows = members, members[0].rows
+        self.centre = np.concatenate([member.centre + member.level for member in members])
+        self.starts = np.cumsum([0, *(member.size for member in members[:-1])])
+        self.size = len(self.centre)
+        self.width = self.size + len(members) + 1
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def block(self, rows: Selection) -> Floats:
+        parts = [member.read(rows) for member in self.members]
+        block = np.empty((len(parts[0]), self.width))
+        for k, (member, start) in enumerate(zip(self.members, self.starts, strict=True)):
+            centred = np.subtract(
+                parts[k], member.centre, out=block[:, start : start + member.size]
+            )
+            block[:, self.size + k] = np.einsum("ij,ij->i", centred, centred)
+        block[:, -1] = 1.0
+        return block
+
+
+def moments(left: Panel, right: Panel, label: str = "") -> Floats:
+    height = min(max(_BLOCK_VALUES // max(left.width, right.width), 1024), 8192)
+    blocks = row_blocks(left.rows, height)
+    pieces = min(max(_PARTIAL_SUMS // (left.width * right.width), 2), 64, len(blocks))
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def of_piece(piece: int) -> Floats:
+        total = np.zeros((left.width, right.width))
+        for rows in blocks[piece::pieces]:
+            block = left.block(rows)
+            total += block.T @ (block if right is left else right.block(rows))
+        return total
+
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.asarray(sum(in_order(of_piece, range(pieces), label)))
+
+
+@np.errstate(over="ignore", invalid="ignore", divide="ignore")
+def inner_products(sums: Floats, left: Panel, right: Panel) -> tuple[Floats, Floats]:
+    """⟨K, L⟩ for each member of `left` and of `right`: (raw, double-centred, U-centred).
+
+    Also the size of the terms whose difference the U-centred form is, to judge cancellation by.
+    """
+    n, a, b = sums[-1, -1], left.size, right.size
+    cross, diagonals = sums[:a, :b], sums[a:-1, b:-1]
+    sum_a, sum_b = sums[:a, -1:], sums[-1:, :b]
+
+    def down(values: Floats) -> Floats:
+        return np.add.reduceat(values, left.starts, axis=0)
+
+    def across(values: Floats) -> Floats:
+        return np.add.reduceat(values, right.starts, axis=1)
+
+    whole = down(across(np.square(cross)))
+    centred = cross - sum_a * (sum_b / n)
+    raw = centred + (sum_a + n * left.centre[:, None]) * (sum_b / n + right.centre)
+    # Row i of K sums to zᵢ·Σz, of which |zᵢ|² lies on the diagonal.
+    off_rows = down(sum_a * (across(cross * sum_b) - sums[:a, b:-1]))
+    off_rows += diagonals - across(sums[a:-1, :b] * sum_b)
+    off_a, off_b = down(sum_a * sum_a) - sums[a:-1, -1:], across(sum_b * sum_b) - sums[-1:, b:-1]
+    u_centred = whole - diagonals - 2 * off_rows / (n - 2) + (off_a / (n - 1)) * (off_b / (n - 2))
+    forms = down(across(np.square(raw))), down(across(np.square(centred))), u_centred
+    return np.stack(forms, axis=-1), whole
+
+
+def pair_tables(products: Floats, pairs: NDArray[np.intp]) -> Floats:
+    """From the products of all kernels with all, the 3 × 3 table of each pair."""
+    a, b = pairs.T
+    return np.stack([products[a, a], products[a, b], products[b, b]], axis=1)

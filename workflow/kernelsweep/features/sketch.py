@@ -1,0 +1,81 @@
+"""One side's approximate features, cut down to their leading components."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kernelsweep.common.arrays import Floats
+from kernelsweep.common.blocks import row_blocks, sampled
+from kernelsweep.common.threads import for_each, in_order, serial_blas
+from kernelsweep.dependence.inference.shuffles import differs_from_previous
+from kernelsweep.features.maps import FeatureMap, feature_map
+from kernelsweep.features.moments import Features, Panel
+from kernelsweep.kernels.catalogue import Kernel
+
+_SAMPLE_ROWS = 8192
+
+
+class Sketch:
+    """A feature map that depends on which rows X has, and not on their order.
+
+    A permutation test is exact only if it treats the observed order like any other.
+    """
+
+    def __init__(
+        self, X: Floats, kernel: Kernel, approximation: str, n_features: int, seed: int
+    ) -> None:
+        self._X, self._order = X, np.lexsort(X.T)
+        self._distinct = differs_from_previous(X, self._order)
+        self._sample = X[self._order[sampled(len(X), max(_SAMPLE_ROWS, n_features), seed)]]
+        self.map = feature_map(self._sample, kernel, approximation, n_features, seed)
+
+    def compress(self, loss: float, most: int) -> None:
+        """Keep the fewest components, up to `most`, that lose `loss` of the kernel's ‖Kc‖²."""
+        varying, level = self._varying_and_level()
+        mean = varying(self._sample[::8]).mean(axis=0, dtype=np.float64)
+
+        def scatter(rows: slice) -> Floats:
+            values = varying(self._sample[rows]) - mean
+            return np.asarray(values.T @ values)
+
+        total = np.asarray(sum(in_order(scatter, row_blocks(len(self._sample), 2048))))
+        with serial_blas:
+            variances, directions = np.linalg.eigh(total)
+            lost = np.cumsum(np.square(variances))
+            count = min(max(int(np.count_nonzero(lost > loss * lost[-1])), 1), most - 1)
+            if self.map.size <= min(most, 2 * count):  # Projecting would cost more than it saves.
+                return
+            # The mean joins them because KA, which does not centre, rests on it.
+            kept = np.linalg.qr(np.column_stack([directions[:, -count:], mean + level])).Q
+            self.map = FeatureMap(
+                self.map.basis,
+                kept if self.map.mixing is None else self.map.mixing @ kept,
+                None if self.map.level is None else self.map.level @ kept,
+            )
+
+    def features(self) -> Features:
+        X, size = self._X, self.map.size
+        if not self._distinct[1:].any():  # Rounding must not make constant data vary.
+            nothing = np.broadcast_to(0.0, (len(X), size))
+            return Features(nothing.__getitem__, len(X), size, self.map(X[:1])[0].astype(float))
+        varying, level = self._varying_and_level()
+        return Features(lambda rows: varying(X[rows]), len(X), size, level)
+
+    def table(self, panel: Panel) -> Floats:
+        """All rows of the panel of these features. Equal rows of X get the very same bits."""
+        table = np.empty((panel.rows, panel.width))
+        originals = self._order[self._distinct]
+
+        def fill(part: slice) -> None:
+            table[originals[part]] = panel.block(originals[part])
+
+        for_each(fill, row_blocks(len(originals), 1024), "features")
+        repeats = ~self._distinct
+        copies, sources = self._order[repeats], originals[np.cumsum(self._distinct)[repeats] - 1]
+        for part in row_blocks(len(copies), 1 << 16):
+            table[copies[part]] = table[sources[part]]
+        return table
+
+    def _varying_and_level(self) -> tuple[FeatureMap, Floats | float]:
+        """Kept apart, because a wide kernel's level would round the rest away."""
+        return replace(self.map, level=None), 0.0 if self.map.level is None else self.map.level

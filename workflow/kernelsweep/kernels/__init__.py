@@ -1,0 +1,1 @@
+"""The kernels, their bandwidth rules, and the resolver that settles their settings."""

@@ -1,0 +1,1 @@
+"""Kernel PCA: the estimator, its solvers and its saved models."""

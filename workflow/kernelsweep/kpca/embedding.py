@@ -1,0 +1,174 @@
+"""Kernel PCA, exact or approximate, and the fitted model that projects new rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from kernelsweep.backends.cpu.triangle import Triangle
+from kernelsweep.common.arrays import Floats, as_matrix, as_rows, require_count
+from kernelsweep.common.blocks import Rows, require_finite_rows, sampled, stacked
+from kernelsweep.common.threads import serial_blas
+from kernelsweep.features.basis import (
+    Arrays,
+    Basis,
+    Columns,
+    KernelValues,
+    plain_fields,
+    read_fields,
+)
+from kernelsweep.features.maps import FeatureMap, column_features, feature_map
+from kernelsweep.kernels.catalogue import Kernel
+from kernelsweep.kpca.components import Components, conventional
+from kernelsweep.kpca.exact_pca import exact_components
+from kernelsweep.kpca.feature_pca import FeaturePCA
+from kernelsweep.kpca.preimage import EXAMPLES, Preimage
+from kernelsweep.kpca.spot_check import SPARE, estimated_error
+
+STORED_ROWS = 2000  # Beyond this, reading a kernel from disk is no quicker than computing it.
+
+
+@dataclass(frozen=True, eq=False)
+class Embedding:
+    """A row's coordinates are `basis.values(row) @ weights + offset`."""
+
+    eigenvalues: Floats
+    explained_variance_ratio: Floats
+    negative_part: float  # The lowest eigenvalue of Kc, as a share of the largest in size.
+    columns: int
+    weights: Floats
+    offset: Floats
+    basis: Basis | None = None  # None where each row had a sigma of its own.
+    error_estimate: float | None = None  # Of the relative Procrustes error; None if exact.
+    example_rows: Rows | None = None  # What `inverse_transform` learns from.
+    example_coordinates: Floats | None = None
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """The coordinates of new rows; for a precomputed kernel, of their kernel values."""
+        if self.basis is None:
+            raise ValueError("a sigma per row cannot project new rows, which have no sigma")
+        rows = _checked(X)
+        if rows.shape[1] != self.columns:
+            raise ValueError(f"X has {rows.shape[1]} columns; the embedding needs {self.columns}")
+        project = partial(self.basis.combine, weights=self.weights)
+        coordinates = stacked(project, rows, len(self.offset), "transform")
+        coordinates += self.offset
+        return coordinates
+
+    def inverse_transform(self, coordinates: ArrayLike) -> Floats:
+        """Rows that would lie near these coordinates."""
+        points, count = as_matrix(coordinates, "coordinates"), len(self.offset)
+        if points.shape[1] != count:
+            raise ValueError(f"the embedding has {count} components, not {points.shape[1]}")
+        return self._preimage(points)
+
+    def to_arrays(self) -> Arrays:
+        return plain_fields(self) | (self.basis.to_arrays() if self.basis else {})
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Embedding":
+        settings = read_fields(cls, arrays)
+        if "basis" in settings:
+            settings["basis"] = Basis.from_arrays(arrays)
+        return cls(**settings)
+
+    @cached_property
+    def _preimage(self) -> Preimage:
+        if self.example_rows is None or self.example_coordinates is None:
+            raise ValueError("a precomputed kernel has no rows to map back to")
+        with serial_blas:
+            return Preimage(self.example_coordinates, as_matrix(self.example_rows))
+
+
+def represent(
+    X: ArrayLike,
+    kernel: Kernel,
+    approximation: str | None = None,
+    n_features: int = 1000,
+    seed: int = 0,
+) -> Arrays:
+    """The part of a fit that does not depend on the number of components, where it is small."""
+    rows, kernel = _without_row_sigmas(_checked(X), kernel)
+    if approximation is not None:
+        return feature_map(rows, kernel, approximation, n_features, seed).to_arrays()
+    if len(rows) > STORED_ROWS or _is_plain_pca(rows, kernel):
+        return {}
+    return {"triangle": Triangle(rows, kernel).store()}
+
+
+def fit_embedding(
+    X: ArrayLike,
+    kernel: Kernel,
+    n_components: int,
+    *,
+    approximation: str | None = None,
+    n_features: int = 1000,
+    seed: int = 0,
+    representation: Mapping[str, NDArray[Any]] | None = None,
+) -> tuple[Embedding, Floats]:
+    """The fitted model and X's coordinates. A `representation` saves work and changes no bit."""
+    require_count("n_components", n_components)
+    given = _checked(X)
+    if n_components > len(given):
+        raise ValueError(f"{n_components} components need as many rows, and X has {len(given)}")
+    rows, plain_kernel = _without_row_sigmas(given, kernel)
+    with serial_blas:
+        if approximation is None:
+            basis, found = _exact(rows, plain_kernel, n_components, representation or {})
+        else:
+            features = FeatureMap.from_arrays(
+                representation or represent(rows, plain_kernel, approximation, n_features, seed)
+            )
+            error = partial(estimated_error, rows, plain_kernel, n_components)
+            found = FeaturePCA(rows, features).approximated(n_components, SPARE, error)
+            basis = features.basis
+        found = conventional(found, n_components)
+
+    # The trace of an indefinite kernel can be negative, and then measures no variance.
+    variance = found.trace if found.trace > 0 else found.eigenvalues.sum() or 1.0
+    examples = None if kernel.name == "precomputed" else sampled(len(given), EXAMPLES, 0)
+    embedding = Embedding(
+        eigenvalues=found.eigenvalues,
+        explained_variance_ratio=found.eigenvalues / variance,
+        negative_part=0.0 if kernel.is_definite else found.negative_part,
+        columns=given.shape[1],
+        weights=found.weights,
+        offset=found.offset,
+        basis=basis if plain_kernel is kernel else None,
+        error_estimate=found.error_estimate,
+        example_rows=None if examples is None else given[examples],
+        example_coordinates=None if examples is None else found.coordinates[examples],
+    )
+    return embedding, found.coordinates
+
+
+def _exact(
+    X: Rows, kernel: Kernel, count: int, representation: Mapping[str, NDArray[Any]]
+) -> tuple[Basis, Components]:
+    if _is_plain_pca(X, kernel):
+        features = column_features(X, kernel)
+        return features.basis, FeaturePCA(X, features).solved(count)
+    found = exact_components(X, kernel, count, representation.get("triangle"))
+    if kernel.name == "precomputed":
+        return Columns(np.zeros(len(X))), found
+    return KernelValues(np.array(X), kernel), found  # The model's own copy, in X's precision.
+
+
+def _is_plain_pca(X: Rows, kernel: Kernel) -> bool:
+    """Whether the covariance of the columns is a smaller problem with the same answer."""
+    return kernel.name in ("linear", "cosine") and X.shape[1] < len(X)
+
+
+def _without_row_sigmas(X: Rows, kernel: Kernel) -> tuple[Rows, Kernel]:
+    if isinstance(kernel.sigma, np.ndarray) and kernel.sigma.ndim == 2:
+        return X / kernel.sigma, Kernel(sigma=1.0)
+    return X, kernel
+
+
+def _checked(X: ArrayLike) -> Rows:
+    rows = as_rows(X)
+    require_finite_rows(rows, getattr(X, "columns", None))
+    return rows

@@ -1,0 +1,206 @@
+"""PCA of a feature map's features, streaming over the rows."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from kernelsweep.backends.cpu.loops.profiles import SHIFT
+from kernelsweep.backends.cpu.multiply import product
+from kernelsweep.common import costs as cost
+from kernelsweep.common.arrays import Floats, as_matrix
+from kernelsweep.common.blocks import Rows, row_blocks, sampled, stacked
+from kernelsweep.common.memory import require_memory, warn_if_slow
+from kernelsweep.common.threads import in_order, thread_count
+from kernelsweep.features.basis import KernelValues, Values
+from kernelsweep.features.maps import FeatureMap
+from kernelsweep.kernels.catalogue import Gram, require_representable
+from kernelsweep.kpca.components import Components
+from kernelsweep.kpca.eigen import leading_of_matrix
+
+_PILOT_ROWS = 4096
+_MOST_SWEEPS = 4
+# Independent errors add in squares, so a solver that errs by this share adds 2% to the whole.
+_SOLVER_SHARE = 0.2
+
+_Moments = tuple[Values, Values, float]
+
+
+class FeaturePCA:
+    """Three routes to the same components; which is cheapest depends on the shape."""
+
+    def __init__(self, X: Rows, features: FeatureMap) -> None:
+        self._X, self._features, self._basis = X, features, features.basis
+        # Values are summed about a rough mean, so that their variance does not cancel.
+        first = self._basis.values(X[:: -(-len(X) // 32)])
+        require_representable(np.einsum("ij,ij->i", first, first))
+        self._origin = first[0] + (first - first[0]).mean(axis=0)
+        rounding = float(np.finfo(first.dtype).eps * np.linalg.norm(self._origin))
+        self._noise = 16 * len(X) * rounding**2
+
+    def solved(self, count: int) -> Components:
+        """The top `count` components to rounding error, from the smaller of the two Gram sides."""
+        side = min(len(self._X), self._features.size)
+        seconds = cost.feature_seconds(len(self._X), self._X.shape[1], self._features.size)
+        warn_if_slow(seconds, f"PCA of {len(self._X):,} rows of {self._features.size:,} features")
+        results = 3 * (len(self._X) if side == len(self._X) else thread_count() * side)
+        require_memory(8 * self._basis.width * (results + side), "the features", "ask for fewer")
+        return self._by_rows(count) if side == len(self._X) else self._by_features(count)
+
+    def approximated(
+        self, count: int, spare: int, error: Callable[[Components], float]
+    ) -> Components:
+        """`count + spare` components, the first `count` well within the features' own `error`.
+
+        With many rows, a few sweeps of subspace iteration cost far less than the covariance.
+        """
+        width = max(32, 2 * count + spare)
+        if (
+            len(self._X) > 2 * max(_PILOT_ROWS, self._features.size)
+            and self._features.size > 4 * width
+        ):
+            axes = self._pilot(width)
+            for _ in range(_MOST_SWEEPS):
+                found, axes, unsettled = self._sweep(axes, count, spare)
+                if unsettled < _SOLVER_SHARE:
+                    estimate = error(found)
+                    if unsettled <= max(_SOLVER_SHARE * estimate, 1e-9):
+                        return found._replace(error_estimate=estimate)
+        found = self.solved(count + spare)
+        return found._replace(error_estimate=error(found))
+
+    def _by_rows(self, count: int) -> Components:
+        values = stacked(self._values, self._X, self._basis.width)
+        mean, squares = values.mean(axis=0), _squares(values)
+        values -= mean
+        features = self._mixed(values)
+        eigenvalues, vectors, _ = leading_of_matrix(features @ features.T, count, self._noise)
+        axes = (vectors @ features).T / np.sqrt(eigenvalues)
+        coordinates = vectors.T * np.sqrt(eigenvalues)
+        return self._components(eigenvalues, coordinates, self._weights(axes), mean, squares)
+
+    def _by_features(self, count: int) -> Components:
+        def moments(block: slice) -> _Moments:
+            values = self._values(self._X[block]).astype(np.float64, copy=False)
+            features = self._mixed(values)
+            return features.T @ features, values.sum(axis=0), _squares(values)
+
+        covariance, mean, squares = self._summed(moments, max(self._features.size, 1024))
+        covariance -= len(self._X) * np.outer(self._mixed(mean), self._mixed(mean))
+        eigenvalues, axes, _ = leading_of_matrix(covariance, count, self._noise)
+        weights = self._weights(axes.T)
+        coordinates = stacked(lambda rows: self._values(rows) @ weights, self._X, len(axes))
+        return self._components(eigenvalues, coordinates - mean @ weights, weights, mean, squares)
+
+    def _pilot(self, width: int) -> Floats:
+        """Axes that roughly span the leading components of a sample of the rows."""
+        rows = self._X[sampled(len(self._X), _PILOT_ROWS, 0)]
+        blocks = list(in_order(lambda block: self._values(rows[block]), row_blocks(len(rows))))
+        axes = np.random.default_rng(0).normal(size=(self._features.size, width))
+        for _ in range(3):
+            multiply = partial(_covariance_times, self._weights(axes).astype(self._origin.dtype))
+            images = np.array(list(in_order(multiply, blocks)), dtype=np.float64).sum(axis=0)
+            axes = np.linalg.qr(self._mixed(images).T).Q
+        return axes
+
+    def _sweep(self, axes: Floats, count: int, spare: int) -> tuple[Components, Floats, float]:
+        """The best components within `axes`, better axes, and the relative error that is left."""
+        weights = self._weights(axes).astype(self._origin.dtype)
+        along = np.empty((len(self._X), axes.shape[1]), weights.dtype)
+
+        def moments(block: slice) -> _Moments:
+            values = self._values(self._X[block])
+            along[block] = product(values, weights)
+            return product(along[block].T, values), values.sum(axis=0), _squares(values)
+
+        images, mean, squares = self._summed(moments, 768)
+        centre = mean @ weights
+        images = self._mixed(images - len(along) * np.outer(centre, mean))
+        centred = (along[block] - centre for block in row_blocks(len(along), 8192))
+        variances, mixes = np.linalg.eigh(sum(part.T @ part for part in centred))
+        variances, mixes = variances[::-1], mixes[:, ::-1]
+        floor = self._noise + 1e-14 * variances[0]
+        kept = mixes[:, : min(count + spare, np.count_nonzero(variances > floor))]
+        coordinates = stacked(lambda rows: (rows - centre) @ kept, along, kept.shape[1])
+        found = self._components(
+            variances[: kept.shape[1]], coordinates, weights @ kept, mean, squares
+        )
+
+        residuals = mixes.T @ (images - (images @ axes) @ axes.T)
+        unsettled = (
+            _unsettled(np.maximum(variances, floor), residuals, count) if floor else math.inf
+        )
+        return found, np.linalg.qr(images.T @ mixes).Q, unsettled
+
+    def _summed(
+        self, moments: Callable[[slice], _Moments], height: int
+    ) -> tuple[Floats, Floats, float]:
+        """Each block's products, sums and squares added up, with the sums turned into a mean."""
+        totals: list[Any] = [np.float64(0.0)] * 3
+        for parts in in_order(moments, row_blocks(len(self._X), height), "features"):
+            for index, part in enumerate(parts):
+                totals[index] += part
+        return totals[0], totals[1] / len(self._X), float(totals[2])
+
+    def _components(
+        self,
+        eigenvalues: Floats,
+        coordinates: Floats,
+        weights: Floats,
+        mean: Floats,
+        squares: float,
+    ) -> Components:
+        whole_mean, level = self._origin + mean, self._features.level
+        if isinstance(self._basis, KernelValues) and level is not None:
+            trace = _kernel_trace(self._X, self._basis, self._mixed(whole_mean), level)
+        else:
+            trace = squares - len(self._X) * float(mean @ mean)
+        return Components(eigenvalues, coordinates, weights, -whole_mean @ weights, trace)
+
+    def _values(self, rows: Rows) -> Values:
+        values = self._basis.values(rows)
+        values -= self._origin
+        return values
+
+    def _mixed(self, values: Floats) -> Floats:
+        return values if self._features.mixing is None else values @ self._features.mixing
+
+    def _weights(self, axes: Floats) -> Floats:
+        return axes if self._features.mixing is None else self._features.mixing @ axes
+
+
+def _covariance_times(weights: Values, values: Values) -> Values:
+    return product(product(values, weights).T, values)
+
+
+def _squares(values: Values) -> float:
+    return float(np.vecdot(values, values).sum(dtype=np.float64))
+
+
+def _unsettled(variances: Floats, residuals: Floats, count: int) -> float:
+    """The relative error of the first `count` coordinates, to first order.
+
+    An axis is off by its residual over its gap to the variance outside the axes, and moves the
+    coordinates by that times the root of this variance.
+    """
+    variances, leaks = variances / variances[0], np.linalg.norm(residuals / variances[0], axis=1)
+    outside = max(variances[-1], (leaks**2 / variances).max())
+    gaps = variances[:count] - outside
+    if gaps[-1] <= 0:
+        return math.inf
+    return math.sqrt(outside * np.square(leaks[:count] / gaps).sum() / variances[:count].sum())
+
+
+def _kernel_trace(X: Rows, basis: KernelValues, mean: Floats, level: Floats) -> float:
+    """The trace of Kc itself: the features miss part of K's diagonal, but little of its mean."""
+    diagonal = 0.0  # That of a shifted kernel of distances.
+    if basis.kernel.name == "poly":
+        grams = (
+            Gram(as_matrix(X[rows]), basis.kernel, centred=True) for rows in row_blocks(len(X))
+        )
+        diagonal = sum(float(gram.diagonal().sum()) for gram in grams)
+    # The first level carries the shift, so it is taken off there, before anything small is added.
+    shifted_level = level[0] ** 2 - basis.gram.profile[SHIFT] + level[1:] @ level[1:]
+    return diagonal - len(X) * float(mean @ (mean + 2 * level) + shifted_level)
