@@ -17,7 +17,7 @@ import harness
 import inference
 import interfaces
 import scores
-from kernelsweep.common.costs import as_size
+from kernelsweep.common.wording import as_size
 
 ROOT = Path(__file__).parents[1]
 PAGE, PLOT = ROOT / "docs/benchmarks.md", ROOT / "docs/images/speed.png"

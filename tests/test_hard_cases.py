@@ -10,7 +10,7 @@ import pytest
 
 import kernelsweep as ks
 import reference
-from kernelsweep.names import MEASURES
+from kernelsweep.dependence.measures import MEASURES
 from workspace import Workspace
 
 R = np.random.default_rng

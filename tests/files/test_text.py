@@ -196,7 +196,8 @@ def test_sizes_beyond_the_limits_are_refused(write, read):
 def test_reading_text_loads_no_heavy_library(write):
     path = write("id;a;kind\nA;1,5;u\nB;NA;v\nC;2,5;u\n")
     script = (
-        "import sys, pathlib, kernelsweep.data.readers.source as s; assert 'numpy' not in sys.modules;"
+        "import sys, pathlib, kernelsweep.data.readers.source as s;"
+        "assert 'numpy' not in sys.modules;"
         "from kernelsweep.data.readers.dataset import load;"
         "load(s.Source(pathlib.Path(sys.argv[1]), drop_missing=True));"
         "assert not {'pandas', 'scipy', 'h5py'} & set(sys.modules)"

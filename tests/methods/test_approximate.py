@@ -7,22 +7,27 @@ from numpy.random import default_rng as R
 
 import kernelsweep as ks
 import reference
-from kernelsweep.dependence.approximate import approximate_products
-from kernelsweep.dependence.measures import error_estimate, score
-from kernelsweep.dependence.route import pair_products
-from kernelsweep.kernels.resolver import resolve_pair
-from kernelsweep.names import APPROXIMATIONS, MEASURES
+from kernelsweep.dependence.measures import MEASURES, error_estimate, score
+from kernelsweep.dependence.route import Grid, inner_products
+from kernelsweep.features.approximation import APPROXIMATIONS, Approximation
+from kernelsweep.kernels.resolver import Request, resolve
+
+
+def products(data, sigmas, how=None):
+    x, y = resolve([Request("side", X, "rbf", s) for X, s in zip(data, sigmas, strict=True)])
+    [(values, corrected)] = inner_products([Grid([x], [y], how)])
+    return values[0, 0], corrected
 
 
 @pytest.mark.parametrize("kind", reference.HARD_KINDS)
 @pytest.mark.parametrize("width", [1.0, 1e6])
 def test_nystrom_with_every_row_as_a_landmark_is_exact(kind, width):
     X, Y = reference.hard_data(kind, 80)
-    pair = resolve_pair(X, Y, "rbf", *(width * ks.estimate_sigma(side) for side in (X, Y)))
-    found, exact = approximate_products(pair, "nystrom"), pair_products(pair)
+    pair = (X, Y), [width * ks.estimate_sigma(side) for side in (X, Y)]
+    found, exact = products(*pair, Approximation("nystrom")), products(*pair)[0]
     for measure in MEASURES:
         expected = score(measure, exact.tolist(), 80)
-        assert score(measure, found.products.tolist(), 80) == pytest.approx(expected, rel=1e-6)
+        assert score(measure, found[0].tolist(), 80) == pytest.approx(expected, rel=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -40,12 +45,12 @@ def test_nystrom_spans_a_kernel_of_low_rank(options):
 @pytest.mark.parametrize("approximation", APPROXIMATIONS)
 @pytest.mark.parametrize("d", [3, 30])
 def test_the_error_estimate_tracks_the_true_error(approximation, d):
-    pair = resolve_pair(*reference.hard_data("plain", 6000, d))
-    exact, ratios = pair_products(pair).tolist(), []
+    pair = reference.hard_data("plain", 6000, d), ["median"] * 2
+    exact, ratios = products(*pair)[0].tolist(), []
     for seed, n_features in enumerate([10, 20, 40, 80, 160]):
-        found = approximate_products(pair, approximation, n_features, seed)
+        found = products(*pair, Approximation(approximation, n_features, seed))
         for measure in MEASURES:
-            error = score(measure, found.products.tolist(), 6000) - score(measure, exact, 6000)
+            error = score(measure, found[0].tolist(), 6000) - score(measure, exact, 6000)
             ratios.append(error_estimate(measure, *found, 6000) / abs(error))
     assert 0.8 < np.median(ratios) < 1.5
     assert min(ratios) > 0.4

@@ -4,10 +4,10 @@ from scipy.spatial.distance import pdist
 
 import kernelsweep as ks
 import reference
-from kernelsweep.backends import order_statistics as selection
+from kernelsweep.backends.order_statistics import RowDistances
 from kernelsweep.common.arrays import standardize
 from kernelsweep.kernels import bandwidth
-from kernelsweep.names import CONVENTIONS
+from kernelsweep.kernels.rules import CONVENTIONS
 
 RULES = [("scott", None), ("silverman", None), ("median", None), ("mean", None)]
 RULES += [("median", 15), ("mean", 15), ("median", 0.1), ("median", 100), ("mean", 50)]
@@ -52,7 +52,7 @@ def test_many_percents_at_once_equal_each_alone(kind, unit):
 
 def test_a_misleading_sample_widens_the_bracket(monkeypatch):
     X, _ = reference.hard_data("plain", 500)
-    monkeypatch.setattr(selection, "_sampled_distances", lambda *_: np.linspace(0, 1e-3, 5000))
+    monkeypatch.setattr(RowDistances, "_sample", lambda *_: np.linspace(0, 1e-3, 5000))
     assert ks.estimate_sigma(X) == pytest.approx(reference.sigma(X, "median"), rel=1e-13)
 
 

@@ -42,3 +42,11 @@ def test_a_processor_with_narrow_vectors_gives_the_same_score(tmp_path):
     assert int(width) == 8
     expected = ks.cka(*np.random.default_rng(0).normal(size=(2, 501, 3)))
     assert float(score) == pytest.approx(expected, abs=1e-13)
+
+
+def test_a_truncated_cache_is_compiled_again(tmp_path):
+    start(tmp_path).communicate()
+    for suffix in ("nbc", "nbi"):
+        for path in tmp_path.rglob(f"*.{suffix}"):
+            path.write_bytes(path.read_bytes()[:40])
+        assert [start(tmp_path).communicate()[0] for _ in range(2)] == ["2.0 1\n", "2.0 0\n"]

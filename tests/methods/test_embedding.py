@@ -12,8 +12,9 @@ from sklearn.metrics import pairwise_kernels
 
 import reference
 from kernelsweep.common.threads import serial_blas
+from kernelsweep.features.approximation import Approximation, approximation_of
 from kernelsweep.features.maps import feature_map
-from kernelsweep.kernels.catalogue import Kernel
+from kernelsweep.kernels.catalogue import KERNELS, Rbf
 from kernelsweep.kpca import eigen
 from kernelsweep.kpca.embedding import Embedding, fit_embedding, represent
 from kernelsweep.kpca.subspace import embedding_error
@@ -49,7 +50,7 @@ def assert_solves(K, embedding, coordinates, tolerance=1e-9):
 )
 def test_exact_matches_scikit_learn(n, d, name, options):
     X, new = np.split(R(0).normal(size=(n + 9, d)) * np.linspace(1.5, 0.2, d) + 0.3, [n])
-    embedding, coordinates = fit_embedding(X, Kernel(name, **options), 4)
+    embedding, coordinates = fit_embedding(X, KERNELS[name](**options), 4)
     peer = KernelPCA(4, kernel=name, eigen_solver="dense", **options)
     assert_close(coordinates, peer.fit_transform(X), 1e-8)
     assert_close(embedding.transform(new), peer.transform(new), 1e-8)
@@ -62,7 +63,7 @@ def test_exact_matches_scikit_learn(n, d, name, options):
 @pytest.mark.parametrize("sigma", [1e-4, 0.1, 1.0, 1e7])
 def test_exact_on_hard_data(kind, sigma):
     X, _ = reference.hard_data(kind, 260)
-    embedding, coordinates = fit_embedding(X, Kernel(sigma=sigma), 5)
+    embedding, coordinates = fit_embedding(X, Rbf(sigma=sigma), 5)
     assert_solves(reference.rbf(X, sigma, minus_one=True), embedding, coordinates)
     assert_close(embedding.transform(X), coordinates, 1e-7)
 
@@ -71,13 +72,13 @@ def test_exact_on_hard_data(kind, sigma):
 @pytest.mark.parametrize("d", [3, 300])
 def test_linear_on_hard_data(kind, d):
     X, _ = reference.hard_data(kind, 200, d)
-    assert_solves((X - X[0]) @ (X - X[0]).T, *fit_embedding(X, Kernel("linear"), 5))
+    assert_solves((X - X[0]) @ (X - X[0]).T, *fit_embedding(X, KERNELS["linear"](), 5))
 
 
 def test_sigma_per_column_and_per_row():
     X = R(1).normal(size=(250, 3))
     for sigma in (np.array([0.5, 1, 4]), np.linspace(1, 2, 250)[:, None]):
-        embedding, coordinates = fit_embedding(X, Kernel(sigma=sigma), 3)
+        embedding, coordinates = fit_embedding(X, Rbf(sigma=sigma), 3)
         assert_solves(reference.rbf(X, sigma), embedding, coordinates)
     with pytest.raises(ValueError, match="sigma per row cannot project"):
         Embedding.from_arrays(embedding.to_arrays()).transform(X)
@@ -85,9 +86,9 @@ def test_sigma_per_column_and_per_row():
 
 def test_precomputed_and_a_little_lopsided():
     K = pairwise_kernels(DIGITS[:520], DIGITS[:500], "rbf")
-    expected, coordinates = fit_embedding(DIGITS[:500], Kernel(gamma=1 / 64), 3)
+    expected, coordinates = fit_embedding(DIGITS[:500], Rbf(gamma=1 / 64), 3)
     noise = 1e-8 * R(2).normal(size=(500, 500))
-    embedding, found = fit_embedding(K[:500] + noise, Kernel("precomputed"), 3)
+    embedding, found = fit_embedding(K[:500] + noise, KERNELS["precomputed"](), 3)
     assert_close(found, coordinates, 1e-6)
     assert_close(embedding.transform(K[500:]), expected.transform(DIGITS[500:520]), 1e-6)
     with pytest.raises(ValueError, match="no rows to map back"):
@@ -98,22 +99,22 @@ def test_precomputed_and_a_little_lopsided():
 def test_equal_eigenvalues_are_all_found_and_turned_one_way(count):
     angles = np.linspace(0, 2 * np.pi, 300, endpoint=False)
     X = np.c_[np.cos(angles), np.sin(angles)]
-    embedding, coordinates = fit_embedding(X, Kernel(sigma=1.0), count)
+    embedding, coordinates = fit_embedding(X, Rbf(sigma=1.0), count)
     assert_solves(reference.rbf(X, 1.0), embedding, coordinates)
     # Other rounding and another solver give the same rotation and the same signs.
-    other = fit_embedding(X * 3 + 1, Kernel(sigma=3.0), 100)[1]
+    other = fit_embedding(X * 3 + 1, Rbf(sigma=3.0), 100)[1]
     assert_close(coordinates[:, :5], other[:, : min(count, 5)], 1e-7)
 
 
 def test_an_eigenvalue_that_repeats_many_times():
     labels = np.arange(600)[:, None] % 20
-    embedding, _ = fit_embedding(labels, Kernel("delta"), 21)
+    embedding, _ = fit_embedding(labels, KERNELS["delta"](), 21)
     assert_close(embedding.eigenvalues, [30.0] * 19 + [0, 0])
 
 
 def test_an_indefinite_kernel_keeps_its_positive_part():
     X = R(0).random((12, 4))
-    embedding, coordinates = fit_embedding(X, Kernel("sigmoid", gamma=3.0, coef0=0), 12)
+    embedding, coordinates = fit_embedding(X, KERNELS["sigmoid"](gamma=3.0, coef0=0), 12)
     K = np.tanh(3 * X @ X.T)
     assert_solves(K, embedding, coordinates)
     values = np.linalg.eigvalsh(reference.centred(K))
@@ -125,7 +126,7 @@ def test_an_indefinite_kernel_keeps_its_positive_part():
 
 def test_the_negative_part_of_a_larger_kernel():
     X = R(0).normal(size=(600, 4))
-    embedding, _ = fit_embedding(X, Kernel("sigmoid", gamma=1.0), 3)
+    embedding, _ = fit_embedding(X, KERNELS["sigmoid"](gamma=1.0), 3)
     values = np.linalg.eigvalsh(reference.centred(np.tanh(X @ X.T + 1)))
     assert embedding.negative_part == pytest.approx(-values[0] / values[-1], rel=0.01)
 
@@ -134,8 +135,8 @@ def test_the_negative_part_of_a_larger_kernel():
 @pytest.mark.parametrize("n", [5, 300])
 def test_constant_data_has_no_components(approximation, n):
     X = np.full((n, 3), 0.1)
-    options = {"approximation": approximation, "n_features": 50}
-    embedding, coordinates = fit_embedding(X, Kernel(sigma=1.0), 2, **options)
+    options = {"approximation": approximation_of(approximation, 50, 0)}
+    embedding, coordinates = fit_embedding(X, Rbf(sigma=1.0), 2, **options)
     assert not coordinates.any()
     assert not embedding.explained_variance_ratio.any()
     assert_close(embedding.inverse_transform(coordinates), X)
@@ -162,25 +163,25 @@ def test_a_flat_spectrum_converges_or_says_so():
 
 def test_matrix_free_when_the_triangle_does_not_fit(monkeypatch):
     X = R(3).normal(size=(4500, 3)) * [3, 2, 1]
-    expected = fit_embedding(X, Kernel(sigma=3.0), 3)[1]
+    expected = fit_embedding(X, Rbf(sigma=3.0), 3)[1]
     monkeypatch.setenv("KERNELSWEEP_MEMORY_MB", str(psutil.Process().memory_info().rss / 1e6 + 40))
     tracemalloc.start()
-    found = fit_embedding(X, Kernel(sigma=3.0), 3)[1]
+    found = fit_embedding(X, Rbf(sigma=3.0), 3)[1]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 25e6  # The triangle takes 85 MB.
     assert_close(found, expected)
     with pytest.raises(ValueError, match=r"4,000 components needs .* of memory"):
-        fit_embedding(X, Kernel(sigma=3.0), 4000)
+        fit_embedding(X, Rbf(sigma=3.0), 4000)
 
 
 @pytest.mark.parametrize("approximation", ["fourier", "nystrom"])
 @pytest.mark.parametrize("n_features", [10, 200, 700])
 def test_approximations_are_the_pca_of_their_features(approximation, n_features):
-    X, kernel = DIGITS[:500], Kernel(sigma=3.0)
-    features = feature_map(X, kernel, approximation, n_features, 4)
+    X, kernel = DIGITS[:500], Rbf(sigma=3.0)
+    features = feature_map(X, kernel, Approximation(approximation, n_features, 4))
     peer = PCA(3, svd_solver="full").fit(features(X).astype(float))
-    options = {"approximation": approximation, "n_features": n_features, "seed": 4}
+    options = {"approximation": Approximation(approximation, n_features, 4)}
     embedding, coordinates = fit_embedding(X, kernel, 3, **options)
     expected = peer.transform(features(DIGITS[:550]).astype(float))
     expected *= np.sign(expected[np.abs(expected[:500]).argmax(axis=0), range(3)])
@@ -191,22 +192,22 @@ def test_approximations_are_the_pca_of_their_features(approximation, n_features)
 @pytest.mark.parametrize("approximation", ["fourier", "nystrom"])
 @pytest.mark.parametrize("sigma", [0.3, 3.0, 1e6])
 def test_many_rows_are_solved_well_within_the_approximations_error(approximation, sigma):
-    X, kernel = R(5).standard_t(3, size=(9000, 8)) * np.linspace(2, 0.3, 8), Kernel(sigma=sigma)
-    Z = feature_map(X, kernel, approximation, 200, 0)(X).astype(float)
+    X, kernel = R(5).standard_t(3, size=(9000, 8)) * np.linspace(2, 0.3, 8), Rbf(sigma=sigma)
+    Z = feature_map(X, kernel, Approximation(approximation, 200))(X).astype(float)
     expected = PCA(3, svd_solver="covariance_eigh").fit_transform(Z - Z.mean(axis=0))
-    embedding, found = fit_embedding(X, kernel, 3, approximation=approximation, n_features=200)
+    embedding, found = fit_embedding(X, kernel, 3, approximation_of(approximation, 200, 0))
     assert embedding_error(found, expected)[1] < 0.2 * embedding.error_estimate + 1e-8
     assert_close(found.T @ found, np.diag(embedding.eigenvalues), 1e-6)
     assert_close(embedding.transform(X), found, 1e-5)
 
 
 @pytest.mark.parametrize(
-    "kernel", [Kernel(sigma=2.0), Kernel(sigma=1e7), Kernel("poly"), Kernel("cosine")]
+    "kernel", [Rbf(sigma=2.0), Rbf(sigma=1e7), KERNELS["poly"](), KERNELS["cosine"]()]
 )
 def test_nystrom_with_every_row_is_exact(kernel):
     X = np.vstack([DIGITS[:150], DIGITS[:50]])
     exact, expected = fit_embedding(X, kernel, 3)
-    embedding, found = fit_embedding(X, kernel, 3, approximation="nystrom")
+    embedding, found = fit_embedding(X, kernel, 3, Approximation("nystrom"))
     assert_close(found, expected, 1e-8)
     assert_close(embedding.explained_variance_ratio, exact.explained_variance_ratio, 1e-8)
     assert embedding.error_estimate < 1e-8
@@ -215,10 +216,10 @@ def test_nystrom_with_every_row_is_exact(kernel):
 @pytest.mark.parametrize("approximation", ["fourier", "nystrom"])
 @pytest.mark.parametrize(("sigma", "count"), [(3.0, 3), (1.5, 10)])
 def test_the_error_estimate_tracks_the_true_error(approximation, sigma, count):
-    exact, errors = fit_embedding(DIGITS, Kernel(sigma=sigma), count)[1], []
+    exact, errors = fit_embedding(DIGITS, Rbf(sigma=sigma), count)[1], []
     for n_features in (40, 200, 1000):
-        options = {"approximation": approximation, "n_features": n_features}
-        embedding, found = fit_embedding(DIGITS, Kernel(sigma=sigma), count, **options)
+        options = {"approximation": approximation_of(approximation, n_features, 0)}
+        embedding, found = fit_embedding(DIGITS, Rbf(sigma=sigma), count, **options)
         errors.append(embedding_error(found, exact)[1])
         assert 0.5 < embedding.error_estimate / errors[-1] < 2
     assert errors[2] < errors[0] / 3
@@ -229,7 +230,7 @@ def test_approximations_stream_over_a_memory_map(approximation, tmp_path):
     np.save(tmp_path / "X.npy", np.tile(DIGITS * 16, (20, 1)).astype(np.uint8))
     X = np.load(tmp_path / "X.npy", mmap_mode="r")
     tracemalloc.start()
-    fit_embedding(X, Kernel(sigma=50.0), 2, approximation=approximation, n_features=600)
+    fit_embedding(X, Rbf(sigma=50.0), 2, approximation_of(approximation, 600, 0))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < len(X) * 600 * 4 * 0.75
@@ -244,7 +245,7 @@ def test_threads_and_storage_change_no_bit(approximation, n, monkeypatch, tmp_pa
             return dict(stored)
 
     X = R(6).normal(size=(n if approximation else min(n, 2100), 5)) * [3, 2, 1, 1, 1]
-    kernel, options = Kernel(gamma=0.05), {"approximation": approximation, "n_features": 200}
+    kernel, options = Rbf(gamma=0.05), {"approximation": approximation_of(approximation, 200, 0)}
     monkeypatch.setenv("KERNELSWEEP_THREADS", "1")
     first, expected = fit_embedding(X, kernel, 3, **options)
     monkeypatch.setenv("KERNELSWEEP_THREADS", "3")
@@ -260,9 +261,9 @@ def test_threads_and_storage_change_no_bit(approximation, n, monkeypatch, tmp_pa
 @pytest.mark.parametrize("dtype", [np.float16, np.float32, np.int16, bool])
 def test_low_precision_gives_the_float64_result(approximation, dtype):
     X = (R(7).integers(3, size=(90, 6)) * 3000 + 20000 * (dtype is not bool)).astype(dtype)
-    kernel = Kernel(sigma=2.0 if dtype is bool else 6000.0)
+    kernel = Rbf(sigma=2.0 if dtype is bool else 6000.0)
     found, expected = (
-        fit_embedding(rows, kernel, 2, approximation=approximation)[1]
+        fit_embedding(rows, kernel, 2, approximation_of(approximation, 1000, 0))[1]
         for rows in (X, X.astype(float))
     )
     np.testing.assert_array_equal(found, expected)
@@ -271,22 +272,22 @@ def test_low_precision_gives_the_float64_result(approximation, dtype):
 @pytest.mark.parametrize("approximation", METHODS)
 @pytest.mark.parametrize("unit", [1e-200, 1e200])
 def test_units_do_not_matter(approximation, unit):
-    X, options = DIGITS[:200], {"approximation": approximation, "n_features": 100}
-    found = fit_embedding(X * unit, Kernel(sigma=3 * unit), 2, **options)[1]
-    assert_close(found, fit_embedding(X, Kernel(sigma=3.0), 2, **options)[1], 1e-5)
+    X, options = DIGITS[:200], {"approximation": approximation_of(approximation, 100, 0)}
+    found = fit_embedding(X * unit, Rbf(sigma=3 * unit), 2, **options)[1]
+    assert_close(found, fit_embedding(X, Rbf(sigma=3.0), 2, **options)[1], 1e-5)
 
 
 @pytest.mark.filterwarnings("ignore:invalid value")
 def test_refusals():
     X = R(8).normal(size=(700, 3))
-    embedding, _ = fit_embedding(X[:20], Kernel(sigma=1.0), 2)
+    embedding, _ = fit_embedding(X[:20], Rbf(sigma=1.0), 2)
     with pytest.raises(ValueError, match="has 2 columns; the embedding needs 3"):
         embedding.transform(X[:, :2])
     with pytest.raises(ValueError, match="need as many rows"):
-        fit_embedding(X[:2], Kernel(sigma=1.0), 3)
+        fit_embedding(X[:2], Rbf(sigma=1.0), 3)
     for name in ("poly", "linear"):
         with pytest.raises(ValueError, match="range of float64"):
-            fit_embedding(X * 1e200, Kernel(name), 3)
+            fit_embedding(X * 1e200, KERNELS[name](), 3)
     X[650, 1] = np.nan
     with pytest.raises(ValueError, match="row 650, column 1"):
         embedding.transform(X)

@@ -3,21 +3,22 @@ import pytest
 from sklearn.metrics import pairwise_kernels
 
 import reference
+from kernelsweep.features.approximation import Approximation
 from kernelsweep.features.maps import FeatureMap, feature_map
-from kernelsweep.kernels.catalogue import Kernel
+from kernelsweep.kernels.catalogue import KERNELS, Rbf
 
 R = np.random.default_rng
 
 
 def products(X, kernel, approximation, count, *, centred=False):
-    Z = feature_map(X, kernel, approximation, count, 0)(X).astype(float)
+    Z = feature_map(X, kernel, Approximation(approximation, count, 0))(X).astype(float)
     Z -= Z.mean(axis=0) * centred
     return Z @ Z.T
 
 
 def test_fourier_features_have_the_right_constant():
     X = R(0).normal(size=(200, 2))
-    error = products(X, Kernel(gamma=0.5), "fourier", 5000) - reference.rbf(X, 1.0)
+    error = products(X, Rbf(gamma=0.5), "fourier", 5000) - reference.rbf(X, 1.0)
     assert 0.02 < np.abs(error).max() < 0.06
 
 
@@ -27,7 +28,7 @@ def test_fourier_features_on_hard_data(kind, unit):
     X, _ = reference.hard_data(kind)
     X[::2] += 1e9 * (kind == "far clusters")
     sigma = np.array([0.5, 1.0, 3.0])
-    found = products(X * unit, Kernel(sigma=sigma * unit), "fourier", 4000)
+    found = products(X * unit, Rbf(sigma=sigma * unit), "fourier", 4000)
     assert np.abs(found - reference.rbf(X, sigma)).max() < 0.08
 
 
@@ -36,7 +37,7 @@ def test_fourier_features_on_hard_data(kind, unit):
 def test_a_wide_sigma_keeps_the_centred_kernel(sigma, approximation, tolerance):
     X = R(1).normal(size=(100, 3))
     expected = reference.centred(reference.rbf(X, sigma, minus_one=True))
-    found = products(X, Kernel(sigma=sigma), approximation, 4000, centred=True)
+    found = products(X, Rbf(sigma=sigma), approximation, 4000, centred=True)
     assert np.abs(found - expected).max() < tolerance * np.abs(expected).max()
 
 
@@ -45,7 +46,7 @@ def test_a_wide_sigma_keeps_the_centred_kernel(sigma, approximation, tolerance):
 @pytest.mark.parametrize("sigma", [1e-3, 1.0, 30.0])
 def test_nystrom_with_every_row_is_exact(kind, d, sigma):
     X, _ = reference.hard_data(kind, 150, d)
-    found = products(X, Kernel(sigma=sigma), "nystrom", 1000)
+    found = products(X, Rbf(sigma=sigma), "nystrom", 1000)
     assert np.abs(found - reference.rbf(X, sigma)).max() < 1e-9
 
 
@@ -57,13 +58,13 @@ def test_nystrom_with_every_row_is_exact(kind, d, sigma):
 def test_nystrom_with_other_kernels(name, options, d):
     X = R(2).normal(size=(60, d)) + 1
     expected = pairwise_kernels(X, metric=name, **options)
-    found = products(X, Kernel(name, **options), "nystrom", 60)
+    found = products(X, KERNELS[name](**options), "nystrom", 60)
     np.testing.assert_allclose(found, expected, atol=1e-9 * expected.max())
 
 
 def test_nystrom_is_the_textbook_formula_on_its_landmarks():
     X = R(3).normal(size=(400, 8))
-    features = feature_map(X, Kernel(gamma=0.1), "nystrom", 200, 0)
+    features = feature_map(X, Rbf(gamma=0.1), Approximation("nystrom", 200, 0))
     landmarks = features.to_arrays()["landmarks"]
     across, among = (pairwise_kernels(A, landmarks, "rbf", gamma=0.1) for A in (X, landmarks))
     expected = across @ np.linalg.solve(among, across.T)
@@ -72,35 +73,42 @@ def test_nystrom_is_the_textbook_formula_on_its_landmarks():
 
 def test_nystrom_keeps_one_landmark_per_label():
     labels = R(4).integers(5, size=(300, 1))
-    assert feature_map(labels, Kernel("delta"), "nystrom", 100, 0).size == 5
-    found = products(labels, Kernel("delta"), "nystrom", 100)
+    assert feature_map(labels, KERNELS["delta"](), Approximation("nystrom", 100, 0)).size == 5
+    found = products(labels, KERNELS["delta"](), "nystrom", 100)
     np.testing.assert_allclose(found, labels == labels.T, atol=1e-12)
 
 
 @pytest.mark.parametrize("approximation", ["fourier", "nystrom"])
 def test_maps_are_seeded_take_any_type_and_survive_a_file(approximation, tmp_path):
     pixels = R(5).integers(256, size=(80, 6), dtype=np.uint8)
-    kernel = Kernel(sigma=np.linspace(100, 200, 6))
-    expected = feature_map(pixels.astype(float), kernel, approximation, 30, 7)(pixels.astype(float))
-    np.savez(tmp_path / "map.npz", **feature_map(pixels, kernel, approximation, 30, 7).to_arrays())
+    kernel = Rbf(sigma=np.linspace(100, 200, 6))
+    expected = feature_map(pixels.astype(float), kernel, Approximation(approximation, 30, 7))(
+        pixels.astype(float)
+    )
+    np.savez(
+        tmp_path / "map.npz",
+        **feature_map(pixels, kernel, Approximation(approximation, 30, 7)).to_arrays(),
+    )
     with np.load(tmp_path / "map.npz") as arrays:
         np.testing.assert_array_equal(FeatureMap.from_arrays(arrays)(pixels), expected)
-    assert not np.allclose(feature_map(pixels, kernel, approximation, 30, 8)(pixels), expected)
+    assert not np.allclose(
+        feature_map(pixels, kernel, Approximation(approximation, 30, 8))(pixels), expected
+    )
 
 
 @pytest.mark.parametrize(
     ("kernel", "approximation", "count", "message"),
     [
-        (Kernel("poly"), "fourier", 5, "rbf kernel, not poly"),
-        (Kernel("sigmoid"), "nystrom", 5, "positive semi-definite"),
-        (Kernel("poly", coef0=-1), "nystrom", 5, "positive semi-definite"),
-        (Kernel("precomputed"), "nystrom", 5, "rows of data"),
-        (Kernel(sigma=np.arange(1.0, 5)[:, None]), "nystrom", 5, "sigma per row"),
-        (Kernel(sigma=1.0), "nystroem", 5, "did you mean 'nystrom'"),
-        (Kernel(sigma=1.0), "fourier", 0, "n_features"),
-        (Kernel(sigma=1.0), "fourier", 10**12, "memory"),
+        (KERNELS["poly"](), "fourier", 5, "rbf kernel, not poly"),
+        (KERNELS["sigmoid"](), "nystrom", 5, "positive semi-definite"),
+        (KERNELS["poly"](coef0=-1), "nystrom", 5, "positive semi-definite"),
+        (KERNELS["precomputed"](), "nystrom", 5, "rows of data"),
+        (Rbf(sigma=np.arange(1.0, 5)[:, None]), "nystrom", 5, "sigma per row"),
+        (Rbf(sigma=1.0), "nystroem", 5, "did you mean 'nystrom'"),
+        (Rbf(sigma=1.0), "fourier", 0, "n_features"),
+        (Rbf(sigma=1.0), "fourier", 10**12, "memory"),
     ],
 )
 def test_refusals(kernel, approximation, count, message):
     with pytest.raises(ValueError, match=message):
-        feature_map(np.eye(4), kernel, approximation, count, 0)
+        feature_map(np.eye(4), kernel, Approximation(approximation, count, 0))

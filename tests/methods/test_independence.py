@@ -8,7 +8,7 @@ from scipy import stats
 
 import kernelsweep as ks
 import reference
-from kernelsweep.common.memory import SlowWorkWarning
+from kernelsweep.common.costs import SlowWorkWarning
 from kernelsweep.common.threads import watcher
 from kernelsweep.dependence.inference.serial import STRONGLY_SERIAL, serial_dependence
 from kernelsweep.dependence.inference.shuffles import Shuffles

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from kernelsweep.backends.cpu import multiply
 from kernelsweep.backends.cpu.multiply import product
 
 
@@ -8,7 +9,12 @@ from kernelsweep.backends.cpu.multiply import product
 @pytest.mark.parametrize(
     ("rows", "depth", "columns"), [(3, 5, 2), (133, 300, 129), (67, 2100, 31), (2000, 2049, 1)]
 )
-def test_products_of_any_layout_are_exact_on_whole_numbers(dtype, rows, depth, columns):
+def test_products_of_any_layout_are_exact_on_whole_numbers(
+    dtype, rows, depth, columns, monkeypatch
+):
+    # Our own loop must run here, whatever the processor and however small the product.
+    for name, value in {"_HAS_REGISTERS": True, "_LEAST_ROWS": 0, "_LEAST_WORK": 0}.items():
+        monkeypatch.setattr(multiply, name, value)
     random = np.random.default_rng(0)
     left = random.integers(-9, 9, (rows, depth + 1)).astype(dtype)[:, 1:]
     right = random.integers(-9, 9, (depth, columns)).astype(dtype)

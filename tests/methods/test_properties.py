@@ -5,9 +5,12 @@ from hypothesis import strategies as st
 
 import kernelsweep as ks
 import reference
-from kernelsweep.backends.walk import Walk, pair_walk, sweep_products
-from kernelsweep.kernels.catalogue import Kernel
-from kernelsweep.names import RULES
+from kernelsweep.backends.cpu import summing
+from kernelsweep.dependence.exact import walk_over
+from kernelsweep.dependence.route import Grid, inner_products
+from kernelsweep.kernels.catalogue import KERNELS, Rbf
+from kernelsweep.kernels.resolver import Operand
+from kernelsweep.kernels.rules import RULES
 
 datasets = st.builds(
     reference.hard_data,
@@ -48,13 +51,17 @@ def test_row_order_does_not_matter(data, seed):
     assert shuffled == pytest.approx(ks.cka(X, Y, unbiased=True), abs=1e-11)
 
 
+def pair(X, Y, on_x, on_y):
+    return Grid([Operand("X", X, on_x)], [Operand("Y", Y, on_y)])
+
+
 @given(datasets, st.sampled_from([32, 64, 96]))
 def test_tile_size_does_not_matter(data, tile_size):
-    kernel = Kernel(sigma=3.0)
-    sides = [kernel.geometry(side) for side in data]
-    kernels = [(side, kernel.profile(side, shifted=True)) for side in sides]
-    found = Walk(kernels, [(0, 1)], tile_size).products()
-    np.testing.assert_allclose(found, Walk(kernels, [(0, 1)]).products(), rtol=1e-9, atol=1e-12)
+    expected = inner_products([pair(*data, Rbf(3.0), Rbf(3.0))])[0].values
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(summing, "_tile_size", lambda *_: tile_size)
+        found = inner_products([pair(*data, Rbf(3.0), Rbf(3.0))])[0].values
+    np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-12)
 
 
 @pytest.mark.parametrize("d", [3, 140])
@@ -69,14 +76,15 @@ def test_thread_count_changes_no_bit(d, monkeypatch):
 
 def test_a_sweep_equals_its_members_to_the_bit():
     X, Y = reference.hard_data("heavy tails", 300)
-    on_x = [Kernel(sigma=0.1), Kernel(sigma=9.0), Kernel(sigma=np.array([1.0, 2, 3]))]
-    on_y = [Kernel(sigma=2.0), Kernel(gamma=3.0), Kernel("poly"), Kernel("linear")]
-    pairs = [(x, y) for x in on_x for y in on_y] * 2
-    alone = [pair_walk(X, Y, *pair).products()[0] for pair in pairs]
-    np.testing.assert_array_equal(sweep_products(X, Y, pairs), alone)
+    on_x = [Rbf(sigma=0.1), Rbf(sigma=9.0), Rbf(sigma=np.array([1.0, 2, 3]))]
+    on_y = [Rbf(sigma=2.0), Rbf(gamma=3.0), KERNELS["poly"](), KERNELS["linear"]()]
+    grids = [pair(X, Y, x, y) for x in on_x for y in on_y] * 2
+    alone = [inner_products([grid])[0].values for grid in grids]
+    np.testing.assert_array_equal([each.values for each in inner_products(grids)], alone)
 
 
 def test_shards_add_up():
-    walk = pair_walk(*reference.hard_data("plain", 1000), Kernel(sigma=1.0), Kernel(sigma=2.0))
+    [x], [y], _ = pair(*reference.hard_data("plain", 1000), Rbf(1.0), Rbf(2.0))
+    walk, _ = walk_over([[x, y]], [(0, 1)])
     row_sums, totals = zip(*(walk.sums(shard, 7) for shard in range(7)), strict=True)
     np.testing.assert_allclose(walk.products((sum(row_sums), sum(totals))), walk.products(), 1e-12)

@@ -6,7 +6,7 @@ from sklearn.preprocessing import KernelCenterer
 
 import kernelsweep as ks
 import reference
-from kernelsweep.names import CONVENTIONS
+from kernelsweep.kernels.rules import CONVENTIONS
 
 
 def all_scores(X, Y, **options):

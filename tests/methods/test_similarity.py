@@ -7,15 +7,28 @@ from scipy.stats import false_discovery_control
 
 import kernelsweep as ks
 import reference
-from kernelsweep.dependence.feature_form import feature_form, feature_form_is_cheaper
+from kernelsweep.common.costs import feature_form_is_cheaper
+from kernelsweep.dependence.feature_form import feature_form
 from kernelsweep.dependence.inference.screening import benjamini_hochberg, matrix_pvalues
-from kernelsweep.dependence.measures import score
-from kernelsweep.dependence.route import matrix_products
-from kernelsweep.dependence.variables import resolve_variables
-from kernelsweep.kernels.bandwidth import Rule
-from kernelsweep.names import MEASURES
+from kernelsweep.dependence.inference.shuffles import Shuffles
+from kernelsweep.dependence.measures import MEASURES, score
+from kernelsweep.dependence.route import Grid, inner_products
+from kernelsweep.kernels.resolver import Request, RuleOptions, kernel_input, resolve
 
 ONE_PAIR = np.array([[0, 1]])
+
+
+def operands(arrays, kernel="linear", sigma=None, percent=None):
+    kernels = kernel if isinstance(kernel, dict) else dict.fromkeys(arrays, kernel)
+    requests = [
+        Request(repr(key), kernel_input(array, kernels[key]), kernels[key], sigma)
+        for key, array in arrays.items()
+    ]
+    return resolve(requests, {}, RuleOptions(percent))
+
+
+def matrix_products(xs):
+    return inner_products([Grid(xs)])[0].values
 
 
 def linear_scores(X, Y):
@@ -46,7 +59,7 @@ def test_both_linear_forms_on_hard_data(kind):
         assert np.isnan(by_features).any()
     else:
         assert_scores(by_features, X, Y)
-    assert_scores(matrix_products(resolve_variables({"X": X, "Y": Y}))[0, 1], X, Y)
+    assert_scores(matrix_products(operands({"X": X, "Y": Y}))[0, 1], X, Y)
 
 
 @pytest.mark.parametrize("outlier", [1.0, 3e3, 1e9, 1e13])
@@ -111,7 +124,7 @@ def test_each_entry_is_the_score_of_its_pair(kernel):
 def test_hundreds_of_columns_with_labels_and_a_rule(monkeypatch):
     arrays = columns(200, 130) | {"kind": R(1).choice(["a", "b", "c"], 130)}
     kernels = dict.fromkeys(arrays, "rbf") | {"kind": "delta"}
-    variables = resolve_variables(arrays, kernels, Rule("mean", 20))
+    variables = operands(arrays, kernels, "mean", 20)
     products = matrix_products(variables)
     sigma = reference.sigma(arrays["c7"], "mean", 20)
     assert variables[7].kernel.sigma == pytest.approx(sigma)
@@ -154,8 +167,8 @@ def test_bad_input_is_refused(xs, message):
 def test_each_pvalue_is_that_of_its_own_test(shape, design):
     xs, ys = columns(shape[0]), shape[1] and columns(shape[1], seed=1)
     options = design | {"permutations": 99, "seed": 5}
-    sides = [resolve_variables(side, "rbf") for side in (xs, ys) if side]
-    found, reasons = matrix_pvalues(*sides, **options)
+    sides = [operands(side, "rbf") for side in (xs, ys) if side]
+    found, reasons = matrix_pvalues(Grid(*sides), Shuffles(60, **options))
     expected = np.array(
         [
             [ks.independence_test(x, y, **options).pvalue for y in (ys or xs).values()]
@@ -170,8 +183,8 @@ def test_each_pvalue_is_that_of_its_own_test(shape, design):
 
 def test_pairs_that_cannot_be_tested():
     groups = np.arange(60) // 6
-    variables = resolve_variables(columns(2) | {"flat": np.ones(60), "subject": groups}, "linear")
-    found, reasons = matrix_pvalues(variables, groups=groups)
+    variables = operands(columns(2) | {"flat": np.ones(60), "subject": groups}, "linear")
+    found, reasons = matrix_pvalues(Grid(variables), Shuffles(60, 999, groups))
     assert 0 < found[0, 1] < 1
     assert found[0, 2] == found[2, 3] == 1
     assert sorted(reasons) == [(0, 3), (1, 3), (3, 0), (3, 1)]

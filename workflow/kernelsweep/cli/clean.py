@@ -8,7 +8,7 @@ from pathlib import Path
 from kernelsweep.cli.columns import say
 from kernelsweep.common.archives import is_whole
 from kernelsweep.common.atomic import PARTIAL_SUFFIX
-from kernelsweep.common.costs import as_size
+from kernelsweep.common.wording import as_size
 from kernelsweep.pipeline.layout import EXHIBITS, default_config
 from kernelsweep.pipeline.lock import lock_results
 from kernelsweep.pipeline.project import Project

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from kernelsweep.cli.columns import print_columns
-from kernelsweep.common.costs import as_duration, as_size
+from kernelsweep.common.wording import as_duration, as_size
 from kernelsweep.pipeline.layout import default_config
 from kernelsweep.pipeline.project import Project
 from kernelsweep.pipeline.sizing import Sizing

@@ -1,16 +1,18 @@
 """Whatever users pass in, as finite matrices with a row per sample."""
 
 import math
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Rows = NDArray[Any]  # Numbers of any precision, perhaps still on disk.
 
 
-def as_rows(data: ArrayLike, name: str = "X") -> NDArray[Any]:
+def as_rows(data: ArrayLike, name: str = "X") -> Rows:
     """A 2-D numeric view in the data's own precision. Tensors are flattened per row."""
     if type(data) is not np.ndarray:
         data = _as_array(data, name)
@@ -21,28 +23,41 @@ def as_rows(data: ArrayLike, name: str = "X") -> NDArray[Any]:
     return data if data.ndim == 2 else data.reshape(len(data), -1)
 
 
+def as_finite_rows(data: ArrayLike, name: str = "X") -> Rows:
+    rows = as_rows(data, name)
+    require_finite(rows, name, getattr(data, "columns", None))
+    return rows
+
+
+def as_floats(rows: Rows) -> Floats:
+    """A C-ordered float64 matrix. It may share memory with `rows`: never write to it."""
+    matrix = np.ascontiguousarray(rows, dtype=np.float64)
+    # Numba would compile every loop again for a read-only array.
+    return matrix if matrix.flags.writeable else matrix.copy()
+
+
 def as_matrix(data: ArrayLike, name: str = "X") -> Floats:
-    """A finite, C-ordered float64 matrix. It may share memory with `data`: never write to it."""
-    matrix = np.ascontiguousarray(as_rows(data, name), dtype=np.float64)
-    if not matrix.flags.writeable:  # Numba would compile every loop again for such an array.
-        matrix = matrix.copy()
-    require_finite(matrix, name, getattr(data, "columns", None))
-    return matrix
+    return as_floats(as_finite_rows(data, name))
 
 
-def require_finite(rows: NDArray[Any], name: str, columns: Any = None, first_row: int = 0) -> None:
-    if rows.size > 10_000 and rows.dtype == np.float64 and np.isfinite(np.einsum("ij->", rows)):
-        return  # One pass, and no temporary array.
-    finite = np.isfinite(rows)
-    if np.count_nonzero(finite) == finite.size:
+def require_finite(rows: Rows, name: str, columns: Any = None) -> None:
+    """Checks a block at a time, so that a memory-mapped array is never copied whole."""
+    if rows.dtype.kind != "f" or (rows.itemsize == 8 and math.isfinite(_sum_of_squares(rows))):
         return
-    row, column = np.unravel_index(finite.argmin(), finite.shape)
-    problem = "a missing value (NaN)" if np.isnan(rows[row, column]) else "an infinite value"
-    where = f"row {first_row + row}, column {column if columns is None else repr(columns[column])}"
-    raise ValueError(f"{name} has {problem} at {where} (counting from 0)")
+    step = 1 + 500_000 // rows.shape[1]
+    for top in range(0, len(rows), step):
+        block = rows[top : top + step]
+        finite = np.isfinite(block)
+        if np.count_nonzero(finite) < finite.size:
+            row, column = np.unravel_index(finite.argmin(), finite.shape)
+            fault = "a missing value (NaN)" if np.isnan(block[row, column]) else "an infinite value"
+            where = (
+                f"row {top + row}, column {column if columns is None else repr(columns[column])}"
+            )
+            raise ValueError(f"{name} has {fault} at {where} (counting from 0)")
 
 
-def as_codes(data: ArrayLike, name: str = "X") -> NDArray[np.intp]:
+def as_codes(data: ArrayLike, name: str = "X") -> Indices:
     """Number the distinct labels, or distinct rows of labels, by first appearance."""
     labels = np.asarray(data)
     if labels.ndim == 0 or labels.size == 0:
@@ -70,19 +85,32 @@ def require_count(name: str, value: object, least: int = 1) -> None:
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
 
 
-def require_positive(name: str, value: object) -> None:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
-        raise ValueError(f"{name} must be a positive, finite number, not {value!r}")
+def require_representable(values: Rows) -> None:
+    if not np.isfinite(values).all():
+        raise ValueError("the kernel's values are beyond the range of float64; rescale the data")
+
+
+def squared_lengths(X: Floats) -> Floats:
+    squares: Floats = np.einsum("ij,ij->i", X, X)
+    return squares
+
+
+def unit_rows(X: Floats) -> Floats:
+    """Rows of length 1; a row of zeros stays so, as in scikit-learn."""
+    X = X / binary_unit(X)
+    lengths = np.sqrt(squared_lengths(X))
+    X /= np.where(lengths > 0, lengths, 1.0)[:, None]
+    return X
 
 
 def binary_unit(values: Floats) -> float:
     """A power of two to divide by, exactly, where squares would leave float64's range; else 1."""
-    if 1e-150 < np.einsum("ij,ij->", values, values) < 1e150:
+    if 1e-150 < _sum_of_squares(values) < 1e150:
         return 1.0
     return math.ldexp(0.5, math.frexp(np.abs(values).max())[1]) if values.any() else 1.0
 
 
-def middle(sample: NDArray[Any]) -> Floats:
+def middle(sample: Rows) -> Floats:
     """A middle value of each column, because the mean would follow a single outlier."""
     values: Floats = np.sort(sample, axis=0)[len(sample) // 2].astype(np.float64)
     return values
@@ -107,7 +135,14 @@ def standardize(X: Floats, moments: tuple[Floats, Floats] | None = None) -> Floa
     return result
 
 
-def _as_array(data: Any, name: str) -> NDArray[Any]:
+def _sum_of_squares(values: Floats) -> float:
+    """In one pass. BLAS starts sooner, but on a large array it would wake its threads."""
+    return float(
+        np.vdot(values, values) if values.size < 8000 else np.einsum("ij,ij->", values, values)
+    )
+
+
+def _as_array(data: Any, name: str) -> Rows:
     if hasattr(data, "detach"):  # A torch tensor, perhaps with a gradient or in bfloat16.
         data = data.detach().cpu()
         data = data.float() if data.element_size() < 4 else data
@@ -121,7 +156,7 @@ def _as_array(data: Any, name: str) -> NDArray[Any]:
         raise ValueError(f"{name} has rows of different lengths") from error
 
 
-def _as_numbers(array: NDArray[Any], name: str) -> Floats:
+def _as_numbers(array: Rows, name: str) -> Floats:
     if array.dtype.kind != "O":
         hint = "; for labels use kernel='delta'" if array.dtype.kind in "SUT" else ""
         raise ValueError(f"{name} must hold real numbers, not {array.dtype}{hint}")

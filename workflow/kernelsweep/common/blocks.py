@@ -1,15 +1,12 @@
 """Reading rows of any numeric type a block at a time, so that they are never copied whole."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelsweep.common.arrays import Floats, require_finite
+from kernelsweep.common.arrays import Floats, Indices, Rows
 from kernelsweep.common.threads import for_each
-
-Rows = NDArray[Any]
 
 
 def row_blocks(rows: int, height: int = 512) -> list[slice]:
@@ -23,18 +20,24 @@ def stacked(function: Callable[[Rows], Rows], X: Rows, width: int, label: str = 
     def fill(block: slice) -> None:
         result[block] = function(X[block])
 
-    for_each(fill, row_blocks(len(X)), label)
+    for_each(fill, row_blocks(len(X)), label=label)
     return result
 
 
-def sampled(rows: int, count: int, seed: int) -> NDArray[np.intp]:
+def sampled(rows: int, count: int, seed: int) -> Indices:
     """`count` distinct row numbers in order, or all of them where there are no more."""
     if rows <= count:
         return np.arange(rows)
     return np.sort(np.random.default_rng(seed).choice(rows, count, replace=False))
 
 
-def require_finite_rows(X: Rows, columns: Any = None) -> None:
-    if X.dtype.kind == "f":
-        for block in row_blocks(len(X), 1 + 500_000 // X.shape[1]):
-            require_finite(X[block], "X", columns, block.start)
+def spaced(X: Rows, most: int) -> Rows:
+    """Up to `most` evenly spaced rows, as a view."""
+    return X[:: -(-len(X) // most)]
+
+
+def differs_from_previous(X: Rows, order: Rows) -> NDArray[np.bool_]:
+    """Whether each row of `X[order]` differs from the one before it, without copying all of X."""
+    step = -(-(1 << 20) // X.shape[1])
+    parts = (X[order[top : top + step + 1]] for top in range(0, len(order), step))
+    return np.concatenate([[True], *((rows[1:] != rows[:-1]).any(axis=1) for rows in parts)])

@@ -5,12 +5,13 @@ in order, with BLAS on one thread. So the thread count changes no bit of any res
 """
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any, TypeVar
 
@@ -38,7 +39,8 @@ def thread_count() -> int:
 
 
 @cache
-def _blas() -> list[Any]:
+def _blas(with_scipy: bool) -> list[Any]:
+    """SciPy brings a BLAS of its own, so the list is made again once that is loaded."""
     return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
@@ -52,7 +54,8 @@ class _SerialBlas:
     def __enter__(self) -> None:
         with self._lock:
             if not self._callers:
-                self._counts = [(each, each.get_num_threads()) for each in _blas()]
+                libraries = _blas("scipy.linalg" in sys.modules)
+                self._counts = [(each, each.get_num_threads()) for each in libraries]
                 for library, _ in self._counts:
                     library.set_num_threads(1)
             self._callers += 1
@@ -72,9 +75,16 @@ def in_order(
     work: Callable[[Piece], Result], pieces: Sequence[Piece], label: str = ""
 ) -> Iterable[Result]:
     """`work(piece)` for each piece, spread over the threads, a few results ahead at most."""
-    results = _spread(work, pieces)
+    return watched(_spread(work, pieces), len(pieces), label)
+
+
+def watched(results: Iterable[Result], count: int, label: str) -> Iterable[Result]:
     watch = watcher.get()
-    return watch(results, len(pieces), label) if watch and label else results
+    return (
+        watch(results, count, label)
+        if watch and label and not hasattr(_worker, "busy")
+        else results
+    )
 
 
 def for_each(work: Callable[[Piece], object], pieces: Sequence[Piece], label: str = "") -> None:
@@ -90,7 +100,7 @@ def _spread(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> Iterato
         with _pool(threads) as pool:
             running: deque[Future[Result]] = deque()
             for piece in pieces:
-                running.append(pool.submit(work, piece))
+                running.append(pool.submit(copy_context().run, work, piece))
                 if len(running) > 3 * threads:
                     yield running.popleft().result()
             while running:

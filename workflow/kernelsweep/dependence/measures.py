@@ -1,65 +1,63 @@
-"""Every measure, as arithmetic on the inner products of `forms`."""
+"""Every measure, as arithmetic on the nine inner products. To add one, add a record."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
+from kernelsweep.common.errors import UndefinedError
 from kernelsweep.dependence.centring import CENTRED, FEWEST_UNBIASED_ROWS, RAW, U_CENTRED
-from kernelsweep.names import Measure
 
-Products = Sequence[Sequence[float]]
-
-_FORMS = {
-    "ka": RAW,
-    "hsic": CENTRED,
-    "cka": CENTRED,
-    "hsic_unbiased": U_CENTRED,
-    "cka_unbiased": U_CENTRED,
-}
+Nine = Sequence[Sequence[float]]
 
 
-class UndefinedScoreError(ValueError):
-    """The data are valid, but this measure has no value on them."""
+class Measure(NamedTuple):
+    centring: int
+    formula: Callable[[float, float, float, int], float]  # Of ⟨K,K⟩, ⟨K,L⟩, ⟨L,L⟩ and the rows.
+    label: str
+    normalised: bool = False  # Bounded by 1, and undefined where a kernel vanishes.
 
 
-def score(
-    measure: Measure,
-    products: Products,
-    rows: int,
-    names: tuple[str, str] = ("X", "Y"),
-) -> float:
-    form = _FORMS[measure]
-    if form == U_CENTRED and rows < FEWEST_UNBIASED_ROWS:
-        raise UndefinedScoreError(f"unbiased measures need at least 4 rows, and there are {rows}")
-    own_x, cross, own_y = products[0][form], products[1][form], products[2][form]
-    if not math.isfinite(own_x + cross + own_y):
-        raise UndefinedScoreError("the kernel's values overflow float64; rescale the data")
-    if measure == "hsic":
-        return cross / rows**2
-    if measure == "hsic_unbiased":
-        return cross / (rows * (rows - 3))
-    if own_x <= 0 or own_y <= 0:
-        side = 0 if own_x <= 0 else 1
-        reason = _why_flat(products[2 * side], names[side])
-        raise UndefinedScoreError(f"{measure} is undefined: {reason}")
+def _cosine(own_x: float, cross: float, own_y: float, rows: int) -> float:
     return max(-1.0, min(1.0, cross / math.sqrt(own_x) / math.sqrt(own_y)))
 
 
+MEASURES = {
+    "hsic": Measure(CENTRED, lambda _, cross, __, n: cross / n**2, label="HSIC"),
+    "cka": Measure(CENTRED, _cosine, label="CKA", normalised=True),
+    "ka": Measure(RAW, _cosine, label="KA", normalised=True),
+    "hsic_unbiased": Measure(
+        U_CENTRED, lambda _, cross, __, n: cross / (n * (n - 3)), label="Unbiased HSIC"
+    ),
+    "cka_unbiased": Measure(U_CENTRED, _cosine, label="Unbiased CKA", normalised=True),
+}
+
+
+def score(measure: str, products: Nine, rows: int, names: Sequence[str] = "XY") -> float:
+    centring, formula, _, normalised = MEASURES[measure]
+    if centring == U_CENTRED and rows < FEWEST_UNBIASED_ROWS:
+        raise UndefinedError(f"unbiased measures need at least 4 rows, and there are {rows}")
+    own_x, cross, own_y = products[0][centring], products[1][centring], products[2][centring]
+    if not math.isfinite(own_x + cross + own_y):
+        raise UndefinedError("the kernel's values overflow float64; rescale the data")
+    if normalised and (own_x <= 0 or own_y <= 0):
+        side = 0 if own_x <= 0 else 1
+        raise UndefinedError(
+            f"{measure} is undefined: {_why_flat(products[2 * side], names[side])}"
+        )
+    return formula(own_x, cross, own_y, rows)
+
+
 def score_or_reason(
-    measure: Measure,
-    products: Products,
-    rows: int,
-    names: tuple[str, str] = ("X", "Y"),
+    measure: str, products: Nine, rows: int, names: Sequence[str] = "XY"
 ) -> tuple[float, str]:
     """For sweeps, which go on past an undefined score: (score, "") or (NaN, the reason)."""
     try:
         return score(measure, products, rows, names), ""
-    except UndefinedScoreError as error:
+    except UndefinedError as error:
         return math.nan, str(error)
 
 
-def error_estimate(
-    measure: Measure, products: Products, corrected: Sequence[Products], rows: int
-) -> float:
+def error_estimate(measure: str, products: Nine, corrected: Sequence[Nine], rows: int) -> float:
     """How far an approximate score is from exact, given its products as each check corrects them.
 
     It is the checks' mean error and its uncertainty, together; NaN if a score is undefined.
@@ -70,8 +68,8 @@ def error_estimate(
     return math.sqrt((mean - own) ** 2 + variance / max(len(others) - 1, 1))
 
 
-def collapse(products: Products, rows: int, side: int) -> str | None:
-    """What an RBF kernel has all but become, if its sigma is far too narrow or too wide."""
+def collapse(products: Nine, rows: int, side: int) -> str | None:
+    """What a decaying kernel has all but become, if its sigma is far too narrow or too wide."""
     mean_square = products[2 * side][RAW] / rows**2
     if mean_square * rows < 1.01:
         return "the identity"

@@ -1,65 +1,75 @@
-"""The exact inner products of one pair of kernels or of many, by the cheaper route."""
+"""The one route from variables and their kernels to the inner products behind any score."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from itertools import combinations_with_replacement, product
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from kernelsweep.backends.cpu.loops.lanes import WIDTH
-from kernelsweep.backends.walk import Walk, pair_walk
-from kernelsweep.common.arrays import Floats
-from kernelsweep.dependence.feature_form import feature_form, feature_form_is_cheaper
-from kernelsweep.dependence.variables import Variable, common_rows, geometries
-from kernelsweep.kernels.resolver import Pair
-
-# A thread holds a tile of every kernel. BLAS gains more from large tiles than caches lose.
-_DIRECT_TILE_VALUES, _BLAS_TILE_VALUES = 1 << 21, 1 << 23
+from kernelsweep.common.arrays import Floats, require_paired
+from kernelsweep.dependence.approximate import approximate_products
+from kernelsweep.dependence.exact import exact_products
+from kernelsweep.features.approximation import Approximation
+from kernelsweep.kernels.resolver import Operand
 
 
-def pair_products(pair: Pair) -> Floats:
-    """The exact 3 × 3 inner products, by the cheaper route."""
-    if pair.on_x.name == pair.on_y.name == "linear" and feature_form_is_cheaper(
-        len(pair.X), (pair.X.shape[1], pair.Y.shape[1]), np.array([[0, 1]])
-    ):
-        x, y = Variable("X", pair.X, pair.on_x), Variable("Y", pair.Y, pair.on_y)
-        return np.asarray(matrix_products([x], [y])[0, 0])
-    return np.asarray(pair_walk(*pair).products()[0])
+class Grid(NamedTuple):
+    """Each of `xs` against each of `ys`, or of `xs` where there are none. A pair is 1 × 1."""
+
+    xs: Sequence[Operand]
+    ys: Sequence[Operand] = ()
+    approximation: Approximation | None = None  # For a pair only.
+
+    @property
+    def across(self) -> Sequence[Operand]:
+        return self.ys or self.xs
+
+    def common_rows(self) -> int:
+        first = self.xs[0]
+        for other in (*self.xs, *self.ys):
+            require_paired(len(first.data), len(other.data), (first.name, other.name))
+        if len(first.data) < 2:
+            raise ValueError("a score needs at least 2 rows")
+        return len(first.data)
 
 
-def matrix_products(xs: Sequence[Variable], ys: Sequence[Variable] | None = None) -> Floats:
-    """The inner products of every pair, as `measures` takes them: shape (xs, ys, 3, 3)."""
-    if ys is not None:
-        pairs = np.indices((len(xs), len(ys))).reshape(2, -1).T + np.array([0, len(xs)])
-        return _products([*xs, *ys], pairs).reshape(len(xs), len(ys), 3, 3)
-    first, second = np.triu_indices(len(xs))
-    upper = _products(xs, np.column_stack([first, second]))
-    result = np.empty((len(xs), len(xs), 3, 3))
-    result[first, second], result[second, first] = upper, upper[:, ::-1]
-    return result
+class InnerProducts(NamedTuple):
+    values: Floats  # (xs, ys, 3, 3)
+    corrected: Floats | None = None  # Of an approximation: (checks, 3, 3), by each check.
 
 
-def _products(variables: Sequence[Variable], pairs: NDArray[np.intp]) -> Floats:
-    """Linear pairs take the feature form where it is cheap and precise; a walk does the rest."""
-    rows, arrays = common_rows(variables), [variable.data for variable in variables]
-    result = np.full((len(pairs), 3, 3), np.nan)
-    linear = np.array([v.kernel.name == "linear" for v in variables])[pairs].all(axis=1)
-    if linear.any() and feature_form_is_cheaper(rows, [X.shape[1] for X in arrays], pairs[linear]):
-        result[linear] = feature_form(arrays, pairs[linear])
-    rest = np.flatnonzero(np.isnan(result).any(axis=(1, 2)))
-    if len(rest):
-        rest = rest[np.argsort(pairs[rest, 1], kind="stable")]
-        used, renumbered = np.unique(pairs[rest], return_inverse=True)
-        result[rest] = _walk([variables[k] for k in used], renumbered.tolist()).products()
-    return result
+def inner_products(grids: Sequence[Grid]) -> list[InnerProducts]:
+    """Grids that can share their distances do. That changes no bit."""
+    found: dict[int, InnerProducts] = {}
+    families: dict[Hashable, list[int]] = {}
+    for k, (xs, ys, approximation) in enumerate(grids):
+        if approximation:
+            values, corrected = approximate_products(xs[0], ys[0], approximation)
+            found[k] = InnerProducts(values[None, None], corrected)
+        else:
+            families.setdefault(_family(xs, ys) if len(grids) > 1 else 0, []).append(k)
+    for members in families.values():
+        family = [[*grids[k].xs, *grids[k].ys] for k in members]
+        height, width = len(grids[members[0]].xs), len(grids[members[0]].ys)
+        if width:
+            tables = exact_products(
+                family, list(product(range(height), range(height, height + width)))
+            )
+            tables = tables.reshape(len(members), height, width, 3, 3)
+        else:
+            upper = list(combinations_with_replacement(range(height), 2))
+            tables = _mirrored(exact_products(family, upper), height)
+        for place, k in enumerate(members):
+            found[k] = InnerProducts(tables[place])
+    return [found[k] for k in range(len(grids))]
 
 
-def _walk(variables: Sequence[Variable], pairs: Sequence[tuple[int, int]]) -> Walk:
-    kernels = [
-        (geometry, variable.kernel.profile(geometry, shifted=True))
-        for geometry, variable in zip(geometries(variables), variables, strict=True)
-    ]
-    widest = max((geometry for geometry, _ in kernels), key=lambda geometry: geometry.tile_size)
-    budget = _BLAS_TILE_VALUES if widest.uses_blas else _DIRECT_TILE_VALUES
-    affordable = max(math.isqrt(budget // len(kernels)) // WIDTH, 1) * WIDTH
-    return Walk(kernels, pairs, min(widest.tile_size, affordable))
+def _family(xs: Sequence[Operand], ys: Sequence[Operand]) -> Hashable:
+    return len(xs), *[(id(each.data), each.kernel.geometry().key) for each in (*xs, *ys)]
+
+
+def _mirrored(upper: Floats, size: int) -> Floats:
+    first, second = np.triu_indices(size)
+    whole = np.empty((len(upper), size, size, 3, 3))
+    whole[:, first, second], whole[:, second, first] = upper, upper[:, :, ::-1]
+    return whole

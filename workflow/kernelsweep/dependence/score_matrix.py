@@ -8,50 +8,86 @@ from numpy.typing import ArrayLike
 
 from kernelsweep.dependence.centring import FEWEST_UNBIASED_ROWS
 from kernelsweep.dependence.measures import score_or_reason
-from kernelsweep.dependence.route import matrix_products
-from kernelsweep.dependence.variables import common_rows, resolve_variables
-from kernelsweep.kernels.resolver import Bandwidth
-from kernelsweep.names import Measure
+from kernelsweep.dependence.route import Grid, inner_products
+from kernelsweep.kernels.keywords import public
+from kernelsweep.kernels.resolver import (
+    KernelLike,
+    Request,
+    RuleOptions,
+    SigmaLike,
+    kernel_input,
+    resolve,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
+@public
 def cka_matrix(
     xs: Mapping[str, ArrayLike],
     ys: Mapping[str, ArrayLike] | None = None,
     *,
-    kernel: str | Mapping[str, str] = "linear",
+    kernel: KernelLike | Mapping[str, KernelLike] = "linear",
     unbiased: bool = True,
-    sigma: Bandwidth = None,
-    gamma: float | None = None,
-    degree: int = 3,
-    coef0: float = 1,
+    sigma: SigmaLike = None,
+    percent: float | None = None,
+    per_dimension: bool = False,
+    convention: str = "distance",
     seed: int = 0,
+    **parameters: float | None,
 ) -> "pd.DataFrame":
-    """The CKA of each array in `xs` (the rows) with each in `ys`, which are `xs` by default.
+    """The CKA of each of some arrays, such as a network's layers, with each of some others.
 
-    Arrays have a row per sample and any further shape. The linear kernel reads memory-mapped
-    ones a piece at a time. `kernel` is one name, or a name for each key. An undefined score is
-    NaN, and `.attrs["undefined"]` maps its (row, column) to the reason.
+    Parameters
+    ----------
+    xs : mapping of arrays
+        Each has a row for each sample, and any further shape. The linear kernel reads
+        memory-mapped ones a piece at a time.
+    ys : mapping of arrays
+        The others; by default, `xs`.
+    kernel : str, function or mapping
+        One kernel for all arrays, or one for each key, such as "delta" for labels.
+    ...
+
+    Returns
+    -------
+    DataFrame
+        `xs` run down and `ys` across. An undefined score is NaN, and `.attrs["undefined"]` maps
+        its (row, column) to the reason.
+
+    Examples
+    --------
+    >>> first = np.random.default_rng(0).normal(size=(200, 8))
+    >>> ks.cka_matrix({"first": first, "relu": np.maximum(first, 0)}).round(2).values.tolist()
+    [[1.0, 0.0], [0.0, 1.0]]
     """
+    requests = []
+    for arrays in [xs] if ys is None else [xs, ys]:
+        if not hasattr(arrays, "items") or not len(arrays):
+            raise ValueError("give a dict of at least one array, each with a row per sample")
+        for key, array in arrays.items():
+            own = kernel.get(key) if isinstance(kernel, Mapping) else kernel
+            if own is None:
+                raise ValueError(f"kernel is one name or has one for each array, but lacks {key!r}")
+            requests.append(Request(repr(key), kernel_input(array, own, repr(key)), own, sigma))
+    operands = resolve(
+        requests, parameters, RuleOptions(percent, per_dimension, convention, seed=seed)
+    )
+    grid = Grid(operands[: len(xs.keys())], operands[len(xs.keys()) :])
+    if (rows := grid.common_rows()) < FEWEST_UNBIASED_ROWS and unbiased:
+        raise ValueError(f"unbiased measures need at least 4 rows, and there are {rows}")
+    products, measure = inner_products([grid])[0].values.tolist(), "cka" + "_unbiased" * unbiased
+    down, across = list(xs), list(xs if ys is None else ys)
+    scores, undefined = np.empty((len(down), len(across))), {}
+    for i, j in np.ndindex(scores.shape):
+        names = grid.xs[i].name, grid.across[j].name
+        scores[i, j], reason = score_or_reason(measure, products[i][j], rows, names)
+        if reason:
+            undefined[down[i], across[j]] = reason
+
     import pandas as pd
 
-    settings = kernel, sigma, gamma, degree, coef0
-    left = resolve_variables(xs, *settings, seed=seed)
-    right = left if ys is None else resolve_variables(ys, *settings, seed=seed)
-    rows = common_rows(left + right)
-    if unbiased and rows < FEWEST_UNBIASED_ROWS:
-        raise ValueError(f"unbiased measures need at least 4 rows, and there are {rows}")
-    products = matrix_products(left, None if ys is None else right).tolist()
-
-    measure: Measure = "cka_unbiased" if unbiased else "cka"
-    scores, undefined = np.empty((len(left), len(right))), {}
-    for i, j in np.ndindex(scores.shape):
-        x, y = left[i].name, right[j].name
-        scores[i, j], reason = score_or_reason(measure, products[i][j], rows, (repr(x), repr(y)))
-        if reason:
-            undefined[x, y] = reason
-    table = pd.DataFrame(scores, [x.name for x in left], [y.name for y in right])
+    table = pd.DataFrame(scores, down, across)
     table.attrs["undefined"] = undefined
     return table

@@ -1,15 +1,15 @@
 """HSIC, CKA and KA."""
 
 import math
-from typing import Self, Unpack
+from typing import Self
 
 from numpy.typing import ArrayLike
 
-from kernelsweep.dependence.approximate import approximate_products
 from kernelsweep.dependence.measures import error_estimate, score
-from kernelsweep.dependence.route import pair_products
-from kernelsweep.kernels.resolver import Bandwidth, Pair, PairOptions, resolve_pair
-from kernelsweep.names import Measure
+from kernelsweep.dependence.route import Grid, inner_products
+from kernelsweep.features.approximation import Approximation, approximation_of
+from kernelsweep.kernels.keywords import public
+from kernelsweep.kernels.resolver import KernelLike, Operand, RuleOptions, SigmaLike, resolve_pair
 
 
 class Estimate(float):
@@ -23,78 +23,142 @@ class Estimate(float):
         return estimate
 
 
+@public
 def hsic(
     X: ArrayLike,
     Y: ArrayLike,
     *,
-    kernel: str = "rbf",
-    sigma_x: Bandwidth = "median",
-    sigma_y: Bandwidth = "median",
+    kernel: KernelLike = "rbf",
+    kernel_y: KernelLike | None = None,
+    sigma_x: SigmaLike = "median",
+    sigma_y: SigmaLike = "median",
+    percent: float | None = None,
+    per_dimension: bool = False,
+    convention: str = "distance",
+    shared: bool = False,
     unbiased: bool = False,
     approximation: str | None = None,
     n_features: int = 1000,
     seed: int = 0,
-    **options: Unpack[PairOptions],
+    **parameters: float | None,
 ) -> float:
-    """The Hilbert–Schmidt independence criterion of X and Y, which have a row per sample.
+    """The Hilbert–Schmidt independence criterion of X and Y.
 
-    Each sigma is a rule's name, a number, one per column `(d,)` or one per row `(n, 1)`. The
-    unbiased estimate needs four rows, and may be negative.
+    Parameters
+    ----------
+    ...
 
-    `approximation`, "nystrom" or "fourier", takes time linear in the rows. The float that it
-    returns has an `error_estimate`.
+    Returns
+    -------
+    float
+        With `approximation`, it has an `error_estimate`: about how far it is from exact.
+
+    Examples
+    --------
+    >>> x = np.linspace(-1, 1, 50)
+    >>> round(ks.hsic(x, x**2), 4)
+    0.0
     """
-    pair = resolve_pair(X, Y, kernel, sigma_x, sigma_y, seed, **options)
-    return _score("hsic_unbiased" if unbiased else "hsic", pair, approximation, n_features, seed)
+    rule = RuleOptions(percent, per_dimension, convention, shared, seed)
+    pair = resolve_pair(X, Y, (kernel, kernel_y), (sigma_x, sigma_y), parameters, rule)
+    return _score(
+        "hsic_unbiased" if unbiased else "hsic",
+        *pair,
+        approximation_of(approximation, n_features, seed),
+    )
 
 
+@public
 def cka(
     X: ArrayLike,
     Y: ArrayLike,
     *,
-    kernel: str = "rbf",
-    sigma_x: Bandwidth = "median",
-    sigma_y: Bandwidth = "median",
+    kernel: KernelLike = "rbf",
+    kernel_y: KernelLike | None = None,
+    sigma_x: SigmaLike = "median",
+    sigma_y: SigmaLike = "median",
+    percent: float | None = None,
+    per_dimension: bool = False,
+    convention: str = "distance",
+    shared: bool = False,
     unbiased: bool = False,
     approximation: str | None = None,
     n_features: int = 1000,
     seed: int = 0,
-    **options: Unpack[PairOptions],
+    **parameters: float | None,
 ) -> float:
     """Centred kernel alignment: `hsic`, scaled so that a data set scores 1 against itself.
 
     With few rows or many columns it is far above 0 even on noise; `unbiased=True` is not.
+
+    Parameters
+    ----------
+    ...
+
+    Returns
+    -------
+    float
+        With `approximation`, it has an `error_estimate`: about how far it is from exact.
+
+    Examples
+    --------
+    >>> x = np.linspace(-1, 1, 50)
+    >>> round(ks.cka(x, x**2), 3), round(ks.cka(x, x**2, kernel="linear"), 3)
+    (0.0, 0.0)
     """
-    pair = resolve_pair(X, Y, kernel, sigma_x, sigma_y, seed, **options)
-    return _score("cka_unbiased" if unbiased else "cka", pair, approximation, n_features, seed)
+    rule = RuleOptions(percent, per_dimension, convention, shared, seed)
+    pair = resolve_pair(X, Y, (kernel, kernel_y), (sigma_x, sigma_y), parameters, rule)
+    return _score(
+        "cka_unbiased" if unbiased else "cka",
+        *pair,
+        approximation_of(approximation, n_features, seed),
+    )
 
 
+@public
 def ka(
     X: ArrayLike,
     Y: ArrayLike,
     *,
-    kernel: str = "rbf",
-    sigma_x: Bandwidth = "median",
-    sigma_y: Bandwidth = "median",
+    kernel: KernelLike = "rbf",
+    kernel_y: KernelLike | None = None,
+    sigma_x: SigmaLike = "median",
+    sigma_y: SigmaLike = "median",
+    percent: float | None = None,
+    per_dimension: bool = False,
+    convention: str = "distance",
+    shared: bool = False,
     approximation: str | None = None,
     n_features: int = 1000,
     seed: int = 0,
-    **options: Unpack[PairOptions],
+    **parameters: float | None,
 ) -> float:
-    """Kernel alignment: the cosine between the two kernel matrices, with no centring."""
-    pair = resolve_pair(X, Y, kernel, sigma_x, sigma_y, seed, **options)
-    return _score("ka", pair, approximation, n_features, seed)
+    """Kernel alignment: the cosine between the two kernel matrices, with no centring.
+
+    Parameters
+    ----------
+    ...
+
+    Returns
+    -------
+    float
+        With `approximation`, it has an `error_estimate`: about how far it is from exact.
+
+    Examples
+    --------
+    >>> x = np.linspace(-1, 1, 50)
+    >>> round(ks.ka(x, x**2), 3)
+    0.0
+    """
+    rule = RuleOptions(percent, per_dimension, convention, shared, seed)
+    pair = resolve_pair(X, Y, (kernel, kernel_y), (sigma_x, sigma_y), parameters, rule)
+    return _score("ka", *pair, approximation_of(approximation, n_features, seed))
 
 
-def _score(
-    measure: Measure, pair: Pair, approximation: str | None, n_features: int, seed: int
-) -> float:
-    rows = len(pair.X)
-    if approximation is None:
-        return score(measure, pair_products(pair).tolist(), rows)
-    products, corrected = (
-        a.tolist() for a in approximate_products(pair, approximation, n_features, seed)
-    )
-    return Estimate(
-        score(measure, products, rows), error_estimate(measure, products, corrected, rows)
-    )
+def _score(measure: str, x: Operand, y: Operand, approximation: Approximation | None) -> float:
+    [(values, corrected)] = inner_products([Grid([x], [y], approximation)])
+    [[products]], rows = values.tolist(), len(x.data)
+    value = score(measure, products, rows)
+    if corrected is None:
+        return value
+    return Estimate(value, error_estimate(measure, products, corrected.tolist(), rows))

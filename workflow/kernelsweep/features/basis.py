@@ -1,21 +1,20 @@
-"""Bases: the functions of a row that features and coordinates are linear combinations of."""
+"""A basis: the functions of a row that features and coordinates are linear combinations of."""
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelsweep.backends.cpu.loops.padding import buffer
-from kernelsweep.backends.cpu.multiply import product
-from kernelsweep.backends.cpu.tiles import unit_rows
-from kernelsweep.common.arrays import Floats, as_matrix
-from kernelsweep.common.blocks import Rows, row_blocks
-from kernelsweep.kernels.catalogue import Gram, Kernel
+from kernelsweep.backends.choice import active
+from kernelsweep.common.arrays import Floats, Rows, as_floats, unit_rows
+from kernelsweep.kernels.gram import Gram
+from kernelsweep.kernels.kernel import Kernel
+from kernelsweep.kernels.resolver import kind_of
 
 Arrays = dict[str, NDArray[Any]]
 Values = NDArray[np.floating[Any]]
@@ -25,6 +24,8 @@ _FAR = 2048.0
 
 
 class Basis(ABC):
+    tag: ClassVar[str]  # Its name in saved models.
+
     @property
     @abstractmethod
     def width(self) -> int:
@@ -40,23 +41,24 @@ class Basis(ABC):
         return combined
 
     def to_arrays(self) -> Arrays:
-        return {"basis": np.array(type(self).__name__), **plain_fields(self)}
+        return {"basis": np.array(self.tag), **plain_fields(self)}
 
     @staticmethod
     def from_arrays(arrays: Mapping[str, NDArray[Any]]) -> "Basis":
-        kind = {kind.__name__: kind for kind in (Waves, KernelValues, Columns)}[
-            str(arrays["basis"])
-        ]
+        kind = {kind.tag: kind for kind in Basis.__subclasses__()}[str(arrays["basis"])]
         settings = read_fields(kind, arrays)
-        if kind is KernelValues:
-            settings["kernel"] = Kernel(**read_fields(Kernel, arrays))
+        if kind is LandmarkBasis:
+            kernel = kind_of(str(arrays["name"]))
+            settings["kernel"] = kernel(**read_fields(kernel, arrays))
         basis: Basis = kind(**settings)
         return basis
 
 
 @dataclass(frozen=True, eq=False)
-class Waves(Basis):
+class FourierBasis(Basis):
     """Random Fourier features, computed in the precision of `frequencies`."""
+
+    tag = "Waves"
 
     centre: Floats
     sigmas: Floats
@@ -72,7 +74,9 @@ class Waves(Basis):
         scaled /= self.sigmas
         far = np.flatnonzero(np.einsum("ij,ij->i", points, points) > _FAR**2)
         far_points, points[far] = points[far], 0.0
-        waves = product(points.astype(self.frequencies.dtype, copy=False), self.frequencies)
+        waves = active.get().product(
+            points.astype(self.frequencies.dtype, copy=False), self.frequencies
+        )
         np.cos(waves, out=waves)
         if len(far):
             waves[far] = np.cos(far_points @ self.frequencies)
@@ -81,39 +85,39 @@ class Waves(Basis):
 
 
 @dataclass(frozen=True, eq=False)
-class KernelValues(Basis):
+class LandmarkBasis(Basis):
     """A kernel's values against fixed rows, in the shifted form of a centred `Gram`."""
+
+    tag = "KernelValues"
 
     landmarks: Rows
     kernel: Kernel
 
     @cached_property
     def gram(self) -> Gram:
-        return Gram(as_matrix(self.landmarks), self.kernel, centred=True)
+        return Gram(self.landmarks, self.kernel, centred=True)
 
     @property
     def width(self) -> int:
         return len(self.landmarks)
 
     def values(self, rows: Rows) -> Values:
-        points = self.gram.geometry.place(as_matrix(rows))
-        return self.gram.fill(points, 0, self.width, buffer(1, len(rows), self.width)[0])
+        return self.gram.block(rows)
 
     def combine(self, rows: Rows, weights: Floats) -> Floats:
-        points, size = self.gram.geometry.place(as_matrix(rows)), self.gram.geometry.tile_size
-        scratch = buffer(1, len(rows), min(size, self.width))[0]
-        combined = np.zeros((len(rows), weights.shape[1]))
-        for tile in row_blocks(self.width, size):
-            combined += self.gram.fill(points, tile.start, tile.stop, scratch) @ weights[tile]
-        return combined
+        return self.gram.block_times(rows, weights)
 
     def to_arrays(self) -> Arrays:
-        return super().to_arrays() | plain_fields(self.kernel)
+        return (
+            super().to_arrays() | plain_fields(self.kernel) | {"name": np.array(self.kernel.name)}
+        )
 
 
 @dataclass(frozen=True, eq=False)
-class Columns(Basis):
+class ColumnBasis(Basis):
     """The rows' own values about `centre`: the features of the linear and cosine kernels."""
+
+    tag = "Columns"
 
     centre: Floats
     normalised: bool = False
@@ -123,7 +127,7 @@ class Columns(Basis):
         return len(self.centre)
 
     def values(self, rows: Rows) -> Values:
-        return (unit_rows(as_matrix(rows)) if self.normalised else as_matrix(rows)) - self.centre
+        return (unit_rows(as_floats(rows)) if self.normalised else as_floats(rows)) - self.centre
 
 
 def plain_fields(record: Any) -> Arrays:

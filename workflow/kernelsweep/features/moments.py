@@ -3,26 +3,24 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from kernelsweep.common.arrays import Floats, middle
+from kernelsweep.common.arrays import Floats, Indices, Rows, middle
 from kernelsweep.common.blocks import row_blocks
 from kernelsweep.common.threads import in_order
 
-Selection = slice | NDArray[np.intp]
+Chosen = slice | Indices
 
 _BLOCK_VALUES = 1 << 19
 _PARTIAL_SUMS = 1 << 24  # Values, over all pieces of work.
 
 
 @dataclass(frozen=True, eq=False)
-class Features:
+class FeatureRows:
     """Rows of features, made or read on demand: `read(rows) + level`."""
 
-    read: Callable[[Selection], NDArray[Any]]
+    read: Callable[[Chosen], Rows]
     rows: int
     size: int
     level: Floats | float = 0.0
@@ -33,14 +31,14 @@ class Features:
         return middle(self.read(slice(None, None, -(-self.rows // 15))))
 
 
-class Panel:
+class Stack:
     """Several sets of features side by side, then each set's squared length, then a 1.
 
-    The products of two panels' columns, summed over the rows, are their moments. They hold all
+    The products of two stacks' columns, summed over the rows, are their moments. They hold all
     that the measures need.
     """
 
-    def __init__(self, members: Sequence[Features]) -> None:
+    def __init__(self, members: Sequence[FeatureRows]) -> None:
         self.members, self.rows = members, members[0].rows
         self.centre = np.concatenate([member.centre + member.level for member in members])
         self.starts = np.cumsum([0, *(member.size for member in members[:-1])])
@@ -48,7 +46,7 @@ class Panel:
         self.width = self.size + len(members) + 1
 
     @np.errstate(over="ignore", invalid="ignore")
-    def block(self, rows: Selection) -> Floats:
+    def block(self, rows: Chosen) -> Floats:
         parts = [member.read(rows) for member in self.members]
         block = np.empty((len(parts[0]), self.width))
         for k, (member, start) in enumerate(zip(self.members, self.starts, strict=True)):
@@ -60,7 +58,7 @@ class Panel:
         return block
 
 
-def moments(left: Panel, right: Panel, label: str = "") -> Floats:
+def moments(left: Stack, right: Stack, label: str = "") -> Floats:
     height = min(max(_BLOCK_VALUES // max(left.width, right.width), 1024), 8192)
     blocks = row_blocks(left.rows, height)
     pieces = min(max(_PARTIAL_SUMS // (left.width * right.width), 2), 64, len(blocks))
@@ -74,14 +72,21 @@ def moments(left: Panel, right: Panel, label: str = "") -> Floats:
         return total
 
     with np.errstate(over="ignore", invalid="ignore"):
-        return np.asarray(sum(in_order(of_piece, range(pieces), label)))
+        return np.asarray(sum(in_order(of_piece, range(pieces), label=label)))
 
 
 @np.errstate(over="ignore", invalid="ignore", divide="ignore")
-def inner_products(sums: Floats, left: Panel, right: Panel) -> tuple[Floats, Floats]:
+def products_of_moments(sums: Floats, left: Stack, right: Stack) -> tuple[Floats, Floats]:
     """⟨K, L⟩ for each member of `left` and of `right`: (raw, double-centred, U-centred).
 
-    Also the size of the terms whose difference the U-centred form is, to judge cancellation by.
+    With K = AAᵀ and L = BBᵀ, the column sums a and b, and C = AᵀB:
+
+        ⟨K, L⟩ = ‖C‖², and centred, ‖C − abᵀ/n‖²;
+        U-centred, ‖C‖² − Σ KᵢᵢLᵢᵢ − 2·Σ kᵢlᵢ/(n − 2) + (Σ kᵢ)(Σ lᵢ)/((n − 1)(n − 2)),
+
+    where kᵢ = Aᵢ·a − Kᵢᵢ is row i's sum off the diagonal, and lᵢ likewise.
+
+    Also gives the size of the terms in the U-centred form, by which to judge its cancellation.
     """
     n, a, b = sums[-1, -1], left.size, right.size
     cross, diagonals = sums[:a, :b], sums[a:-1, b:-1]
@@ -96,7 +101,6 @@ def inner_products(sums: Floats, left: Panel, right: Panel) -> tuple[Floats, Flo
     whole = down(across(np.square(cross)))
     centred = cross - sum_a * (sum_b / n)
     raw = centred + (sum_a + n * left.centre[:, None]) * (sum_b / n + right.centre)
-    # Row i of K sums to zᵢ·Σz, of which |zᵢ|² lies on the diagonal.
     off_rows = down(sum_a * (across(cross * sum_b) - sums[:a, b:-1]))
     off_rows += diagonals - across(sums[a:-1, :b] * sum_b)
     off_a, off_b = down(sum_a * sum_a) - sums[a:-1, -1:], across(sum_b * sum_b) - sums[-1:, b:-1]
@@ -105,7 +109,7 @@ def inner_products(sums: Floats, left: Panel, right: Panel) -> tuple[Floats, Flo
     return np.stack(forms, axis=-1), whole
 
 
-def pair_tables(products: Floats, pairs: NDArray[np.intp]) -> Floats:
+def pair_tables(products: Floats, pairs: Indices) -> Floats:
     """From the products of all kernels with all, the 3 × 3 table of each pair."""
     a, b = pairs.T
     return np.stack([products[a, a], products[a, b], products[b, b]], axis=1)

@@ -1,48 +1,54 @@
-"""The Cholesky factor of a matrix that may be singular, and its inverse."""
-
-import math
+"""Nyström's whitening: from a kernel's values against landmarks to features."""
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.linalg import lapack
 
-from kernelsweep.common.arrays import Floats
+from kernelsweep.common.arrays import Floats, Indices, require_representable
+from kernelsweep.kernels.gram import Gram
 
-_PANEL = 128
+# A landmark adds nothing once the others explain all but this share of its kernel values.
+_SPANNED = 1e-12
 
 
-def pivoted_cholesky(matrix: Floats, negligible: Floats) -> tuple[NDArray[np.intp], Floats]:
-    """The rows that span the rest, and the upper factor of the matrix among them.
+def whitening(gram: Gram) -> tuple[Indices, Floats, Floats]:
+    """The landmarks worth keeping, and the affine map from their shifted values to features.
 
-    A row is spanned once what is left of its diagonal entry is at most its `negligible`.
+    With K = UᵀU among the landmarks, a row's features are z = k·U⁻¹, where k holds its values.
+
+    A wide kernel is K = V + s, with V tiny beside the shift s, and adding them would round V away.
+    So the first step of the factorisation, on the most central landmark a, is written in terms of
+    V alone. With d[i] = (V[a, a] − V[a, i]) / K[a, a], it leaves
+
+        K[i, j] − K[i, a]·K[a, j] / K[a, a] = V[i, j] − V[i, a]·(1 − d[j]) + s·d[j].
     """
-    factor = np.zeros_like(matrix)
-    pivots: list[int] = []
-    waiting = np.arange(len(matrix))
-    while len(waiting):
-        left, floor = matrix.diagonal().copy(), negligible[waiting]
-        panel = np.zeros((min(_PANEL, len(waiting)), len(waiting)))
-        for step, row in enumerate(panel):
-            left[left <= floor] = 0.0
-            if not left[pivot := left.argmax()]:
-                break
-            row[:] = (matrix[pivot] - panel[:step, pivot] @ panel[:step]) / math.sqrt(left[pivot])
-            factor[len(pivots), waiting] = row
-            pivots.append(waiting[pivot])
-            left -= row * row
-            left[pivot] = 0.0
-        rest = np.flatnonzero(left > floor)
-        waiting, panel = waiting[rest], panel.take(rest, axis=1)
-        matrix = matrix[rest].take(rest, axis=1)
-        matrix -= panel.T @ panel
-    return np.array(pivots, dtype=np.intp), np.triu(factor[: len(pivots)].take(pivots, axis=1))
+    values, shift = gram.matrix(), gram.profile.shift
+    require_representable(values)
+    if not shift:
+        kept, inverse = _inverse_factor(values, np.abs(values.diagonal()))
+        if not len(kept):  # The kernel is zero.
+            return np.arange(1), np.zeros((1, 1)), np.zeros(1)
+        return kept, inverse, np.zeros(len(kept))
+    anchor = int(np.abs(values).sum(axis=1).argmin())
+    across, own = values[anchor].copy(), values[anchor, anchor] + shift
+    sizes = np.abs(values.diagonal()) + np.abs(across)
+    drop = (across[anchor] - across) / own
+    values -= np.outer(across, 1 - drop)
+    values += shift * drop
+    values[anchor] = values[:, anchor] = 0.0
+    kept, inverse = _inverse_factor(values, sizes)
+    mixing = np.zeros((len(kept) + 1, len(kept) + 1))
+    mixing[0, 0], mixing[0, 1:], mixing[1:, 1:] = own**-0.5, (drop[kept] - 1) @ inverse, inverse
+    return np.append(anchor, kept), mixing, shift * np.append(own**-0.5, drop[kept] @ inverse)
 
 
-def upper_inverse(factor: Floats) -> Floats:
-    """By halves, at a fifth of the cost of a general inverse."""
-    if len(factor) <= 64:
-        return np.linalg.inv(factor).astype(np.float64, copy=False)
-    half, inverse = len(factor) // 2, np.zeros_like(factor)
-    inverse[:half, :half] = first = upper_inverse(factor[:half, :half])
-    inverse[half:, half:] = second = upper_inverse(factor[half:, half:])
-    inverse[:half, half:] = -(first @ factor[:half, half:]) @ second
-    return inverse
+def _inverse_factor(matrix: Floats, sizes: Floats) -> tuple[Indices, Floats]:
+    """The rows that span the rest, and U⁻¹ among them. Each row is judged against its size."""
+    sizes = np.maximum(sizes, np.median(sizes))  # Scaling small rows up would make poor pivots.
+    scales = np.where(sizes > 0, sizes, np.inf) ** -0.5
+    matrix *= scales
+    matrix *= scales[:, None]
+    if matrix.diagonal().max() <= _SPANNED:  # LAPACK would keep its first pivot all the same.
+        return np.arange(0), np.zeros((0, 0))
+    factor, pivots, rank, _ = lapack.dpstrf(matrix.T, _SPANNED, overwrite_a=True)
+    kept = pivots[:rank].astype(np.intp) - 1
+    return kept, np.triu(lapack.dtrtri(factor[:rank, :rank])[0]) * scales[kept, None]

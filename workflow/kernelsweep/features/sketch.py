@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from kernelsweep.common.arrays import Floats
-from kernelsweep.common.blocks import row_blocks, sampled
+from kernelsweep.common.blocks import differs_from_previous, row_blocks, sampled
 from kernelsweep.common.threads import for_each, in_order, serial_blas
-from kernelsweep.dependence.inference.shuffles import differs_from_previous
+from kernelsweep.features.approximation import Approximation
 from kernelsweep.features.maps import FeatureMap, feature_map
-from kernelsweep.features.moments import Features, Panel
-from kernelsweep.kernels.catalogue import Kernel
+from kernelsweep.features.moments import FeatureRows, Stack
+from kernelsweep.kernels.kernel import Kernel
 
 _SAMPLE_ROWS = 8192
 
@@ -21,13 +21,11 @@ class Sketch:
     A permutation test is exact only if it treats the observed order like any other.
     """
 
-    def __init__(
-        self, X: Floats, kernel: Kernel, approximation: str, n_features: int, seed: int
-    ) -> None:
+    def __init__(self, X: Floats, kernel: Kernel, how: Approximation) -> None:
         self._X, self._order = X, np.lexsort(X.T)
         self._distinct = differs_from_previous(X, self._order)
-        self._sample = X[self._order[sampled(len(X), max(_SAMPLE_ROWS, n_features), seed)]]
-        self.map = feature_map(self._sample, kernel, approximation, n_features, seed)
+        self._sample = X[self._order[sampled(len(X), max(_SAMPLE_ROWS, how.features), how.seed)]]
+        self.map = feature_map(self._sample, kernel, how)
 
     def compress(self, loss: float, most: int) -> None:
         """Keep the fewest components, up to `most`, that lose `loss` of the kernel's ‖Kc‖²."""
@@ -53,23 +51,23 @@ class Sketch:
                 None if self.map.level is None else self.map.level @ kept,
             )
 
-    def features(self) -> Features:
+    def features(self) -> FeatureRows:
         X, size = self._X, self.map.size
         if not self._distinct[1:].any():  # Rounding must not make constant data vary.
             nothing = np.broadcast_to(0.0, (len(X), size))
-            return Features(nothing.__getitem__, len(X), size, self.map(X[:1])[0].astype(float))
+            return FeatureRows(nothing.__getitem__, len(X), size, self.map(X[:1])[0].astype(float))
         varying, level = self._varying_and_level()
-        return Features(lambda rows: varying(X[rows]), len(X), size, level)
+        return FeatureRows(lambda rows: varying(X[rows]), len(X), size, level)
 
-    def table(self, panel: Panel) -> Floats:
-        """All rows of the panel of these features. Equal rows of X get the very same bits."""
-        table = np.empty((panel.rows, panel.width))
+    def table(self, stack: Stack) -> Floats:
+        """All rows of the stack of these features. Equal rows of X get the very same bits."""
+        table = np.empty((stack.rows, stack.width))
         originals = self._order[self._distinct]
 
         def fill(part: slice) -> None:
-            table[originals[part]] = panel.block(originals[part])
+            table[originals[part]] = stack.block(originals[part])
 
-        for_each(fill, row_blocks(len(originals), 1024), "features")
+        for_each(fill, row_blocks(len(originals), 1024), label="features")
         repeats = ~self._distinct
         copies, sources = self._order[repeats], originals[np.cumsum(self._distinct)[repeats] - 1]
         for part in row_blocks(len(copies), 1 << 16):

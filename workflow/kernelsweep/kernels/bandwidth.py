@@ -1,56 +1,23 @@
-"""The rules that choose an RBF kernel's sigma from the data."""
+"""Applying the bandwidth rules."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kernelsweep.backends.order_statistics import ColumnDistances, RowDistances
-from kernelsweep.common.arrays import (
-    Floats,
-    as_matrix,
-    column_moments,
-    require_positive,
-)
+from kernelsweep.common.arrays import Floats, Rows, as_finite_rows, as_floats, column_moments
+from kernelsweep.common.blocks import sampled
 from kernelsweep.common.threads import in_order
-from kernelsweep.names import CONVENTIONS, DISTANCE_RULES, RULES, require_choice
-
-# Rules that look at all pairs of rows of several columns use a random sample beyond this.
-EXACT_ROWS = 20_000
+from kernelsweep.kernels.keywords import public
+from kernelsweep.kernels.rules import EXACT_ROWS, Rule
 
 Sigma = float | Floats
 
 
-@dataclass(frozen=True)
-class Rule:
-    name: str = "median"
-    percent: float | None = None
-    per_dimension: bool = False
-    convention: str = "distance"
-
-    def __post_init__(self) -> None:
-        require_choice("bandwidth rule", self.name, RULES)
-        require_choice("convention", self.convention, CONVENTIONS)
-        if self.percent is None:
-            return
-        if self.name not in DISTANCE_RULES:
-            raise ValueError(f"percent goes with the median and mean rules, not with {self.name}")
-        require_positive("percent", self.percent)
-        if self.percent > 100:
-            raise ValueError(f"percent must be at most 100, not {self.percent}")
-
-    @property
-    def needs_pairs(self) -> bool:
-        return self.name == "median" or self.percent is not None
-
-    def rows_used(self, rows: int, columns: int) -> int:
-        sampled = self.needs_pairs and columns > 1 and not self.per_dimension
-        return min(rows, EXACT_ROWS) if sampled else rows
-
-
+@public
 def estimate_sigma(
     X: ArrayLike,
     rule: str = "median",
@@ -60,20 +27,32 @@ def estimate_sigma(
     convention: str = "distance",
     seed: int = 0,
 ) -> Sigma:
-    """The RBF bandwidth that `rule` chooses for X: a float, or one per column.
+    """The bandwidth that a rule chooses for X.
 
-    `rule` is "median", "mean", "scott" or "silverman". With `percent`, the median or mean is
-    taken over each row's distance to its neighbour that far through the data. A constant column
-    gets 1, which adds nothing to the kernel. `seed` picks the sample beyond 20,000 rows.
+    Parameters
+    ----------
+    ...
+    rule : str
+        "median", "mean", "scott" or "silverman".
+
+    Returns
+    -------
+    float, or an array with `per_dimension`
+        A constant column gets 1, which adds nothing to the kernel.
+
+    Examples
+    --------
+    >>> ks.estimate_sigma([0, 1, 3])
+    2.0
     """
     chosen = Rule(rule, percent, per_dimension, convention)
-    [sigma] = estimate_sigmas(as_matrix(X), [chosen], seed)
+    [sigma] = estimate_sigmas(as_finite_rows(X), [chosen], seed)
     if np.isnan(sigma).all():
         raise ValueError("X is constant, so it has no bandwidth")
     return usable(sigma)
 
 
-def estimate_sigmas(X: Floats, rules: Sequence[Rule], seed: int = 0) -> list[Sigma]:
+def estimate_sigmas(X: Rows, rules: Sequence[Rule], seed: int = 0) -> list[Sigma]:
     """Each rule's sigma, NaN where the data or a column is constant. Rules share their work."""
     found: dict[Rule, Sigma] = {}
     if whole := [rule for rule in rules if not rule.per_dimension]:
@@ -82,10 +61,10 @@ def estimate_sigmas(X: Floats, rules: Sequence[Rule], seed: int = 0) -> list[Sig
         width = -(-200_000 // len(X))  # Enough columns to be worth a thread.
 
         def of_columns(start: int) -> list[list[float]]:
-            columns = X[:, start : start + width].T.copy()
+            columns = X[:, start : start + width].T.astype(np.float64, order="C")
             return [_sigmas(column[:, None], each, seed) for column in columns]
 
-        parts = in_order(of_columns, range(0, X.shape[1], width), "columns")
+        parts = in_order(of_columns, range(0, X.shape[1], width), label="columns")
         by_column = np.array([sigmas for part in parts for sigmas in part])
         found.update(zip(each, by_column.T.copy(), strict=True))
     return [found[rule] for rule in rules]
@@ -106,7 +85,7 @@ def shared_sigma(sigma_x: Sigma, sigma_y: Sigma) -> float:
     return float(sigmas[0] + (sigmas - sigmas[0]).mean()) if len(sigmas) else math.nan
 
 
-def _sigmas(X: Floats, rules: Sequence[Rule], seed: int) -> list[float]:
+def _sigmas(X: Rows, rules: Sequence[Rule], seed: int) -> list[float]:
     rows, columns = X.shape
     if (X[0] == X[-1]).all() and (X[0] == X).all():
         return [math.nan] * len(rules)
@@ -114,7 +93,7 @@ def _sigmas(X: Floats, rules: Sequence[Rule], seed: int) -> list[float]:
     statistics, unit = _pairwise_statistics(X, pairwise, seed) if pairwise else ({}, 1.0)
     plain = [rule for rule in rules if not rule.needs_pairs]
     if any(rule.name == "mean" or rule.convention != "notebook" for rule in plain):
-        spread = math.hypot(*column_moments(X)[1]) * math.sqrt(rows / (rows - 1))
+        spread = math.hypot(*column_moments(as_floats(X))[1]) * math.sqrt(rows / (rows - 1))
 
     def sigma(rule: Rule) -> float:
         if rule.needs_pairs:
@@ -138,10 +117,10 @@ def _length(squared: float, unit: float, convention: str) -> float:
 
 
 def _pairwise_statistics(
-    X: Floats, rules: Sequence[Rule], seed: int
+    X: Rows, rules: Sequence[Rule], seed: int
 ) -> tuple[dict[tuple[str, float | None], float], float]:
     """Each (rule, percent)'s statistic of the squared distances, and the unit of length."""
-    X = X if X.shape[1] == 1 else _sample(X, seed)
+    X = as_floats(X if X.shape[1] == 1 else _sample(X, seed))
     distances = ColumnDistances(X) if X.shape[1] == 1 else RowDistances(X)
     wanted = dict.fromkeys((rule.name, rule.percent) for rule in rules)
     statistics = {key: distances.median() for key in wanted if key[1] is None}
@@ -152,10 +131,10 @@ def _pairwise_statistics(
     return statistics, distances.unit
 
 
-def _sample(X: Floats, seed: int) -> Floats:
+def _sample(X: Rows, seed: int) -> Rows:
     if len(X) <= EXACT_ROWS:
         return X
-    sample = X[np.sort(np.random.default_rng(seed).choice(len(X), EXACT_ROWS, replace=False))]
+    sample = X[sampled(len(X), EXACT_ROWS, seed)]
     if (sample == sample[0]).all():  # The few rows that differ were all missed.
         sample[-1] = X[(sample[0] != X).any(axis=1).argmax()]
     return sample

@@ -1,119 +1,180 @@
-"""From the keywords that users pass to arrays and kernels with every setting known."""
+"""From the settings that users give, through any interface, to kernels with all of them known."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple, TypedDict
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kernelsweep.common.arrays import Floats, as_codes, as_matrix, require_paired
-from kernelsweep.kernels.bandwidth import Rule, Sigma, estimate_sigmas, shared_sigma, usable
-from kernelsweep.kernels.catalogue import Kernel, checked_sigma
+from kernelsweep.backends.formulas import Base
+from kernelsweep.common.arrays import Rows, as_codes, as_finite_rows, require_paired
+from kernelsweep.common.blocks import row_blocks
+from kernelsweep.common.keys import keys_of
+from kernelsweep.common.wording import require_choice
+from kernelsweep.kernels.bandwidth import Sigma, estimate_sigmas, shared_sigma, usable
+from kernelsweep.kernels.catalogue import KERNELS, PARAMETERS, takers
+from kernelsweep.kernels.kernel import Kernel, Radial
+from kernelsweep.kernels.rules import Rule
 
-Bandwidth = str | float | ArrayLike | None  # A rule's name, or sigma itself.
-
-
-class PairOptions(TypedDict, total=False):
-    """The rarer keywords of every function that compares X with Y."""
-
-    kernel_y: str | None  # Y's kernel, where it differs from X's.
-    percent: float | None
-    per_dimension: bool
-    convention: str
-    shared: bool
-    gamma: float | None
-    degree: int
-    coef0: float
+KernelLike = str
+SigmaLike = str | float | ArrayLike | None  # A rule's name, or sigma itself.
 
 
-class Pair(NamedTuple):
-    X: Floats
-    Y: Floats
-    on_x: Kernel
-    on_y: Kernel
+class Estimated(NamedTuple):
+    """A sigma that a rule has already chosen. It is NaN where the data is constant."""
+
+    sigma: Sigma
 
 
-def kernel_input(data: ArrayLike, kernel: str, name: str = "X") -> Floats:
-    """`data` as the matrix that `kernel` works on; the delta kernel takes labels of any type."""
-    if kernel == "delta":
+class RuleOptions(NamedTuple):
+    percent: float | None = None
+    per_dimension: bool = False
+    convention: str = "distance"
+    shared: bool = False
+    seed: int = 0
+
+
+_PLAIN = RuleOptions()
+
+
+class Request(NamedTuple):
+    """One variable, and the kernel that is asked for it."""
+
+    name: str
+    data: Rows  # As `kernel_input` gives it.
+    kernel: KernelLike
+    sigma: SigmaLike | Estimated = None
+    keyword: str = "sigma"  # What the user called `sigma`.
+
+
+class Operand(NamedTuple):
+    """One variable with its kernel."""
+
+    name: str
+    data: Rows
+    kernel: Kernel
+    sigma: Sigma | None = None  # As it is reported: NaN where the data or a column is constant.
+
+
+def kind_of(kernel: KernelLike) -> type[Kernel]:
+    require_choice("kernel", kernel, KERNELS)
+    return KERNELS[kernel]
+
+
+def kernel_input(data: ArrayLike, kernel: KernelLike, name: str = "X") -> Rows:
+    """`data` as the finite rows that `kernel` works on, in their own precision."""
+    kind = kind_of(kernel)
+    if kind.reads == "labels":
         return as_codes(data, name).astype(np.float64)[:, None]
-    return as_matrix(data, name)
+    if isinstance(data, np.ndarray) and data.ndim > 2 and data.size and kind.base is Base.LINEAR:
+        data = data.reshape(len(data), -1, order="A")  # No copy of a Fortran-ordered tensor.
+    return as_finite_rows(data, name)
 
 
-def resolve_kernel(
-    X: Floats,
-    name: str = "rbf",
-    sigma: Bandwidth = None,
-    gamma: float | None = None,
-    degree: int = 3,
-    coef0: float = 1,
-    *,
-    seed: int = 0,
-) -> Kernel:
-    """The kernel on X. For `rbf`, `sigma` may name a rule; without it or gamma, the median."""
-    if name == "rbf" and gamma is None:
-        sigma = usable(_sigma(X, sigma, "sigma", seed))
-    return Kernel(name, sigma, gamma, degree, coef0)  # type: ignore[arg-type]
+def resolve(
+    requests: Sequence[Request],
+    parameters: Mapping[str, Any] = {},
+    options: RuleOptions = _PLAIN,
+) -> list[Operand]:
+    """Each kernel takes those of the `parameters` that it has. One that none has is an error."""
+    kinds = [kind_of(request.kernel) for request in requests]
+    given = {name: value for name, value in parameters.items() if value is not None}
+    for name, value in given.items():
+        if not any(name in keys_of(kind) for kind in kinds) and value != PARAMETERS[name].default:
+            raise _misplaced(name, kinds[0])
+    if options != _PLAIN:
+        Rule("median", *options[:3])  # Refuses a bad value even where no rule will use it.
+    sigmas: list[Any] = []
+    for request, kind in zip(requests, kinds, strict=True):
+        _, data, _, sigma, keyword = request
+        if kind.reads == "matrix":
+            _require_symmetric(data)
+        if not kind.needs_sigma(given):
+            _require_no_sigma(request, requests, kind)
+            sigmas.append(None)
+        elif sigma is None or isinstance(sigma, str):
+            rule = Rule("median" if sigma is None else sigma, *options[:3])
+            sigmas += estimate_sigmas(data, [rule], options.seed)
+        else:
+            sigmas.append(
+                sigma.sigma if type(sigma) is Estimated else _checked(sigma, data, keyword)
+            )
+    if options.shared and all(sigma is not None for sigma in sigmas):
+        sigmas = [shared_sigma(*sigmas)] * 2
+    operands = []
+    for request, kind, sigma in zip(requests, kinds, sigmas, strict=True):
+        own = {name: given[name] for name in keys_of(kind) if name in given} if given else {}
+        if sigma is not None:
+            own["sigma"] = usable(sigma)
+        operands.append(Operand(request.name, request.data, kind(**own), sigma))
+    return operands
 
 
 def resolve_pair(
     X: ArrayLike,
     Y: ArrayLike,
-    kernel: str = "rbf",
-    sigma_x: Bandwidth = "median",
-    sigma_y: Bandwidth = "median",
-    seed: int = 0,
-    *,
-    kernel_y: str | None = None,
-    shared: bool = False,
-    gamma: float | None = None,
-    degree: int = 3,
-    coef0: float = 1,
-    **rule: Any,
-) -> Pair:
-    """Check X and Y and choose their kernels. `rule`: percent, per_dimension and convention."""
-    kernel_y = kernel_y or kernel
-    x, y = kernel_input(X, kernel, "X"), kernel_input(Y, kernel_y, "Y")
+    kernels: tuple[KernelLike, KernelLike | None],
+    sigmas: tuple[SigmaLike, SigmaLike],
+    parameters: Mapping[str, Any],
+    options: RuleOptions,
+) -> tuple[Operand, Operand]:
+    on_x, on_y = kernels[0], kernels[1] or kernels[0]
+    x, y = kernel_input(X, on_x, "X"), kernel_input(Y, on_y, "Y")
     require_paired(len(x), len(y))
     if len(x) < 2:
         raise ValueError("a score needs at least 2 rows")
-    if rule:
-        Rule(**rule)  # Refuses a misspelt keyword even where no rule will use it.
-
-    sigmas: list[Any] = []
-    for data, name, sigma, key in (
-        (x, kernel, sigma_x, "sigma_x"),
-        (y, kernel_y, sigma_y, "sigma_y"),
-    ):
-        if name == "rbf" and gamma is None:
-            sigmas.append(_sigma(data, sigma, key, seed, **rule))
-        else:  # The default rule steps aside; anything else is for `Kernel` to refuse.
-            sigmas.append(None if isinstance(sigma, str) and sigma == "median" else sigma)
-    names = kernel, kernel_y
-    if shared and gamma is None and names == ("rbf", "rbf"):
-        sigmas = [shared_sigma(*sigmas)] * 2
-    return Pair(x, y, *paired_kernels(names, sigmas, gamma, degree, coef0))
-
-
-def paired_kernels(
-    names: tuple[str, str], sigmas: Sequence[Any], gamma: float | None, degree: int, coef0: float
-) -> tuple[Kernel, Kernel]:
-    """X's and Y's kernels. A sigma is NaN where constant data has none."""
-    with_gamma = [name for name in names if name in ("rbf", "poly", "sigmoid")] or names
-    on_x, on_y = (
-        Kernel(
-            name,
-            usable(sigma) if isinstance(sigma, float | np.ndarray) else sigma,
-            gamma if name in with_gamma else None,
-            degree,
-            coef0,
-        )
-        for name, sigma in zip(names, sigmas, strict=True)
+    requests = (
+        Request("X", x, on_x, sigmas[0], "sigma_x"),
+        Request("Y", y, on_y, sigmas[1], "sigma_y"),
     )
-    return on_x, on_y
+    first, second = resolve(requests, parameters, options)
+    return first, second
 
 
-def _sigma(X: Floats, sigma: Bandwidth, key: str, seed: int, **rule: Any) -> Sigma:
-    if sigma is None or isinstance(sigma, str):
-        return estimate_sigmas(X, [Rule("median" if sigma is None else sigma, **rule)], seed)[0]
-    return checked_sigma(sigma, X.shape, key)
+def without_row_sigmas(X: Rows, kernel: Kernel) -> tuple[Rows, Kernel]:
+    """The same kernel matrix, from rows that are divided by their sigmas where each has one."""
+    if isinstance(kernel, Radial) and np.ndim(kernel.sigma) == 2:
+        return X / kernel.sigma, replace(kernel, sigma=1.0)
+    return X, kernel
+
+
+def _checked(sigma: Any, data: Rows, keyword: str) -> Sigma:
+    if type(sigma) is float and 0 < sigma < math.inf:
+        return sigma
+    values, (rows, columns) = np.asarray(sigma), data.shape
+    if values.dtype.kind not in "fiu" or not np.all((values > 0) & np.isfinite(values)):
+        raise ValueError(f"{keyword} must be positive and finite, not {sigma!r}")
+    if values.shape not in ((), (columns,), (rows, 1)):
+        raise ValueError(
+            f"{keyword} has shape {values.shape}; it must be a number, one per column "
+            f"with shape ({columns},), or one per row with shape ({rows}, 1)"
+        )
+    return values.astype(np.float64) if values.ndim else float(values)
+
+
+def _require_no_sigma(request: Request, requests: Sequence[Request], kind: type[Kernel]) -> None:
+    """A sigma may pass a kernel by if it is the default, or if other variables use it."""
+    if request.sigma is None or (isinstance(request.sigma, str) and request.sigma == "median"):
+        return
+    if kind.needs_sigma():
+        raise ValueError("give sigma or gamma, not both: gamma is 1 / (2 sigma²)")
+    alike = (other.kernel for other in requests if other.keyword == request.keyword)
+    if not any(kind_of(kernel).needs_sigma() for kernel in alike):
+        raise _misplaced("sigma", kind)
+
+
+def _misplaced(parameter: str, kind: type[Kernel]) -> ValueError:
+    owners = " and ".join(f"the {name} kernel" for name in takers(parameter))
+    return ValueError(f"{parameter} belongs to {owners}, not to {kind.name}")
+
+
+def _require_symmetric(matrix: Rows) -> None:
+    if matrix.shape[0] != matrix.shape[1]:
+        raise ValueError(f"a precomputed kernel must be square, not of shape {matrix.shape}")
+    tolerance = 1e-5 * max(float(matrix.max()), -float(matrix.min()))  # It may come from float32.
+    for band in row_blocks(len(matrix), 256):
+        gaps = np.subtract(matrix[band, band.start :], matrix[band.start :, band].T, dtype=float)
+        if np.abs(gaps).max() > tolerance:
+            raise ValueError("a precomputed kernel must be symmetric")

@@ -3,45 +3,73 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kernelsweep.common.arrays import Floats, as_matrix
-from kernelsweep.kernels.catalogue import Gram, Kernel
-from kernelsweep.kernels.resolver import Bandwidth, kernel_input, resolve_kernel
+from kernelsweep.common.arrays import Floats, Rows, as_finite_rows
+from kernelsweep.kernels.gram import Gram
+from kernelsweep.kernels.keywords import public
+from kernelsweep.kernels.resolver import (
+    KernelLike,
+    Request,
+    RuleOptions,
+    SigmaLike,
+    kernel_input,
+    kind_of,
+    resolve,
+    without_row_sigmas,
+)
 
 
+@public
 def kernel_matrix(
     X: ArrayLike,
     Y: ArrayLike | None = None,
     *,
-    kernel: str = "rbf",
-    sigma: Bandwidth = None,
-    gamma: float | None = None,
-    degree: int = 3,
-    coef0: float = 1,
+    kernel: KernelLike = "rbf",
+    sigma: SigmaLike = None,
+    percent: float | None = None,
+    per_dimension: bool = False,
+    convention: str = "distance",
+    seed: int = 0,
+    **parameters: float | None,
 ) -> Floats:
-    """The kernel between each row of X and each row of Y, which is X by default.
+    """The kernel between each row of X and each row of Y.
 
-    For `rbf`, `sigma` is a number, one per column `(d,)`, one per row `(n, 1)`, or the name of a
-    rule to apply to X. With neither `sigma` nor `gamma` it is the median rule.
+    Parameters
+    ----------
+    ...
+    Y : array-like
+        Other rows with the same columns; by default, X. A rule chooses sigma from X alone.
+
+    Returns
+    -------
+    array of shape (len(X), len(Y))
+
+    Examples
+    --------
+    >>> ks.kernel_matrix([0.0, 1.0], sigma=1.0).round(3).tolist()
+    [[1.0, 0.607], [0.607, 1.0]]
     """
-    if Y is None:
-        x = kernel_input(X, kernel)
-        return Gram(x, resolve_kernel(x, kernel, sigma, gamma, degree, coef0)).matrix()
-    if kernel == "precomputed":
+    x, y = (kernel_input(X, kernel), None) if Y is None else _comparable(X, Y, kernel)
+    rule = RuleOptions(percent, per_dimension, convention, seed=seed)
+    [operand] = resolve([Request("X", x, kernel, sigma)], parameters, rule)
+    if y is None:
+        return Gram(x, operand.kernel).matrix()
+    if np.ndim(operand.kernel.geometry().scales) == 2 and len(x) != len(y):
+        raise ValueError("a sigma per row needs as many rows in Y as in X")
+    x, _ = without_row_sigmas(x, operand.kernel)
+    return Gram(*without_row_sigmas(y, operand.kernel)).matrix(x)
+
+
+def _comparable(X: ArrayLike, Y: ArrayLike, kernel: KernelLike) -> tuple[Rows, Rows]:
+    """Both sides' rows. Labels get codes that mean the same on both."""
+    if kind_of(kernel).reads == "matrix":
         raise ValueError("a precomputed kernel is X itself, and takes no Y")
-    x, y = _labels(X, Y) if kernel == "delta" else (as_matrix(X), as_matrix(Y, "Y"))
+    if kind_of(kernel).reads == "labels":
+        sides = [np.asarray(side, dtype=object) for side in (X, Y)]
+        codes = kernel_input(
+            np.concatenate([side.reshape(len(side), -1) for side in sides]), kernel
+        )
+        return codes[: len(sides[0])], codes[len(sides[0]) :]
+    x, y = as_finite_rows(X), as_finite_rows(Y, "Y")
     if x.shape[1] != y.shape[1]:
         raise ValueError(f"X has {x.shape[1]} columns and Y has {y.shape[1]}; they must match")
-    resolved = resolve_kernel(x, kernel, sigma, gamma, degree, coef0)
-    if isinstance(resolved.sigma, np.ndarray) and resolved.sigma.ndim == 2:
-        if len(x) != len(y):
-            raise ValueError("a sigma per row needs as many rows in Y as in X")
-        x, y, resolved = x / resolved.sigma, y / resolved.sigma, Kernel(sigma=1.0)
-    gram = Gram(y, resolved)
-    return gram.matrix(gram.geometry.place(x))
-
-
-def _labels(X: ArrayLike, Y: ArrayLike) -> tuple[Floats, Floats]:
-    """Codes that mean the same on both sides."""
-    x, y = (np.asarray(side, dtype=object) for side in (X, Y))
-    codes = kernel_input(np.concatenate([x.reshape(len(x), -1), y.reshape(len(y), -1)]), "delta")
-    return codes[: len(x)], codes[len(x) :]
+    return x, y

@@ -9,9 +9,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from kernelsweep.common.arrays import Floats, binary_unit
+from kernelsweep.common.arrays import Floats, binary_unit, require_representable
 from kernelsweep.common.memory import fits, require_memory
-from kernelsweep.kernels.catalogue import require_representable
 
 # Eigenvalues closer than this share of their size are equal; it is also the residual sought.
 TIED = 1e-10

@@ -3,25 +3,26 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from kernelsweep.backends.cpu.triangle import Triangle
-from kernelsweep.common.arrays import Floats, as_matrix, as_rows, require_count
-from kernelsweep.common.blocks import Rows, require_finite_rows, sampled, stacked
+from kernelsweep.common.arrays import Floats, Rows, as_finite_rows, as_matrix, require_count
+from kernelsweep.common.blocks import sampled, stacked
 from kernelsweep.common.threads import serial_blas
+from kernelsweep.features.approximation import Approximation
 from kernelsweep.features.basis import (
     Arrays,
     Basis,
-    Columns,
-    KernelValues,
+    ColumnBasis,
+    LandmarkBasis,
     plain_fields,
     read_fields,
 )
 from kernelsweep.features.maps import FeatureMap, column_features, feature_map
-from kernelsweep.kernels.catalogue import Kernel
+from kernelsweep.kernels.gram import Gram
+from kernelsweep.kernels.kernel import Kernel
+from kernelsweep.kernels.resolver import without_row_sigmas
 from kernelsweep.kpca.components import Components, conventional
 from kernelsweep.kpca.exact_pca import exact_components
 from kernelsweep.kpca.feature_pca import FeaturePCA
@@ -50,11 +51,11 @@ class Embedding:
         """The coordinates of new rows; for a precomputed kernel, of their kernel values."""
         if self.basis is None:
             raise ValueError("a sigma per row cannot project new rows, which have no sigma")
-        rows = _checked(X)
+        rows = as_finite_rows(X)
         if rows.shape[1] != self.columns:
             raise ValueError(f"X has {rows.shape[1]} columns; the embedding needs {self.columns}")
         project = partial(self.basis.combine, weights=self.weights)
-        coordinates = stacked(project, rows, len(self.offset), "transform")
+        coordinates = stacked(project, rows, len(self.offset), label="transform")
         coordinates += self.offset
         return coordinates
 
@@ -69,7 +70,7 @@ class Embedding:
         return plain_fields(self) | (self.basis.to_arrays() if self.basis else {})
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Embedding":
+    def from_arrays(cls, arrays: Mapping[str, Rows]) -> "Embedding":
         settings = read_fields(cls, arrays)
         if "basis" in settings:
             settings["basis"] = Basis.from_arrays(arrays)
@@ -83,45 +84,34 @@ class Embedding:
             return Preimage(self.example_coordinates, as_matrix(self.example_rows))
 
 
-def represent(
-    X: ArrayLike,
-    kernel: Kernel,
-    approximation: str | None = None,
-    n_features: int = 1000,
-    seed: int = 0,
-) -> Arrays:
+def represent(X: Rows, kernel: Kernel, approximation: Approximation | None = None) -> Arrays:
     """The part of a fit that does not depend on the number of components, where it is small."""
-    rows, kernel = _without_row_sigmas(_checked(X), kernel)
-    if approximation is not None:
-        return feature_map(rows, kernel, approximation, n_features, seed).to_arrays()
+    rows, kernel = without_row_sigmas(X, kernel)
+    if approximation:
+        return feature_map(rows, kernel, approximation).to_arrays()
     if len(rows) > STORED_ROWS or _is_plain_pca(rows, kernel):
         return {}
-    return {"triangle": Triangle(rows, kernel).store()}
+    return {"triangle": Gram(rows, kernel, centred=True).multiplier().store()}
 
 
 def fit_embedding(
-    X: ArrayLike,
+    X: Rows,
     kernel: Kernel,
     n_components: int,
-    *,
-    approximation: str | None = None,
-    n_features: int = 1000,
-    seed: int = 0,
-    representation: Mapping[str, NDArray[Any]] | None = None,
+    approximation: Approximation | None = None,
+    representation: Mapping[str, Rows] = {},
 ) -> tuple[Embedding, Floats]:
     """The fitted model and X's coordinates. A `representation` saves work and changes no bit."""
     require_count("n_components", n_components)
-    given = _checked(X)
-    if n_components > len(given):
-        raise ValueError(f"{n_components} components need as many rows, and X has {len(given)}")
-    rows, plain_kernel = _without_row_sigmas(given, kernel)
+    if n_components > len(X):
+        raise ValueError(f"{n_components} components need as many rows, and X has {len(X)}")
+    rows, plain_kernel = without_row_sigmas(X, kernel)
     with serial_blas:
         if approximation is None:
-            basis, found = _exact(rows, plain_kernel, n_components, representation or {})
+            basis, found = _exact(rows, plain_kernel, n_components, representation.get("triangle"))
         else:
-            features = FeatureMap.from_arrays(
-                representation or represent(rows, plain_kernel, approximation, n_features, seed)
-            )
+            arrays = representation or represent(rows, plain_kernel, approximation)
+            features = FeatureMap.from_arrays(arrays)
             error = partial(estimated_error, rows, plain_kernel, n_components)
             found = FeaturePCA(rows, features).approximated(n_components, SPARE, error)
             basis = features.basis
@@ -129,46 +119,32 @@ def fit_embedding(
 
     # The trace of an indefinite kernel can be negative, and then measures no variance.
     variance = found.trace if found.trace > 0 else found.eigenvalues.sum() or 1.0
-    examples = None if kernel.name == "precomputed" else sampled(len(given), EXAMPLES, 0)
+    examples = None if kernel.reads == "matrix" else sampled(len(X), EXAMPLES, 0)
     embedding = Embedding(
         eigenvalues=found.eigenvalues,
         explained_variance_ratio=found.eigenvalues / variance,
-        negative_part=0.0 if kernel.is_definite else found.negative_part,
-        columns=given.shape[1],
+        negative_part=0.0 if kernel.is_definite() else found.negative_part,
+        columns=X.shape[1],
         weights=found.weights,
         offset=found.offset,
         basis=basis if plain_kernel is kernel else None,
         error_estimate=found.error_estimate,
-        example_rows=None if examples is None else given[examples],
+        example_rows=None if examples is None else X[examples],
         example_coordinates=None if examples is None else found.coordinates[examples],
     )
     return embedding, found.coordinates
 
 
-def _exact(
-    X: Rows, kernel: Kernel, count: int, representation: Mapping[str, NDArray[Any]]
-) -> tuple[Basis, Components]:
+def _exact(X: Rows, kernel: Kernel, count: int, stored: Floats | None) -> tuple[Basis, Components]:
     if _is_plain_pca(X, kernel):
         features = column_features(X, kernel)
         return features.basis, FeaturePCA(X, features).solved(count)
-    found = exact_components(X, kernel, count, representation.get("triangle"))
-    if kernel.name == "precomputed":
-        return Columns(np.zeros(len(X))), found
-    return KernelValues(np.array(X), kernel), found  # The model's own copy, in X's precision.
+    found = exact_components(X, kernel, count, stored)
+    if kernel.reads == "matrix":
+        return ColumnBasis(np.zeros(len(X))), found
+    return LandmarkBasis(np.array(X), kernel), found  # The model's own copy, in X's precision.
 
 
 def _is_plain_pca(X: Rows, kernel: Kernel) -> bool:
     """Whether the covariance of the columns is a smaller problem with the same answer."""
-    return kernel.name in ("linear", "cosine") and X.shape[1] < len(X)
-
-
-def _without_row_sigmas(X: Rows, kernel: Kernel) -> tuple[Rows, Kernel]:
-    if isinstance(kernel.sigma, np.ndarray) and kernel.sigma.ndim == 2:
-        return X / kernel.sigma, Kernel(sigma=1.0)
-    return X, kernel
-
-
-def _checked(X: ArrayLike) -> Rows:
-    rows = as_rows(X)
-    require_finite_rows(rows, getattr(X, "columns", None))
-    return rows
+    return kernel.is_linear and X.shape[1] < len(X)

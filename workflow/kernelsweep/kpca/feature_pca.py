@@ -7,16 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from kernelsweep.backends.cpu.loops.profiles import SHIFT
-from kernelsweep.backends.cpu.multiply import product
-from kernelsweep.common import costs as cost
-from kernelsweep.common.arrays import Floats, as_matrix
-from kernelsweep.common.blocks import Rows, row_blocks, sampled, stacked
-from kernelsweep.common.memory import require_memory, warn_if_slow
+from kernelsweep.backends.choice import active
+from kernelsweep.common import costs
+from kernelsweep.common.arrays import Floats, Rows, require_representable
+from kernelsweep.common.blocks import row_blocks, sampled, spaced, stacked
+from kernelsweep.common.memory import require_memory
 from kernelsweep.common.threads import in_order, thread_count
-from kernelsweep.features.basis import KernelValues, Values
+from kernelsweep.features.basis import LandmarkBasis, Values
 from kernelsweep.features.maps import FeatureMap
-from kernelsweep.kernels.catalogue import Gram, require_representable
+from kernelsweep.kernels.gram import Gram
 from kernelsweep.kpca.components import Components
 from kernelsweep.kpca.eigen import leading_of_matrix
 
@@ -34,7 +33,7 @@ class FeaturePCA:
     def __init__(self, X: Rows, features: FeatureMap) -> None:
         self._X, self._features, self._basis = X, features, features.basis
         # Values are summed about a rough mean, so that their variance does not cancel.
-        first = self._basis.values(X[:: -(-len(X) // 32)])
+        first = self._basis.values(spaced(X, 32))
         require_representable(np.einsum("ij,ij->i", first, first))
         self._origin = first[0] + (first - first[0]).mean(axis=0)
         rounding = float(np.finfo(first.dtype).eps * np.linalg.norm(self._origin))
@@ -43,8 +42,10 @@ class FeaturePCA:
     def solved(self, count: int) -> Components:
         """The top `count` components to rounding error, from the smaller of the two Gram sides."""
         side = min(len(self._X), self._features.size)
-        seconds = cost.feature_seconds(len(self._X), self._X.shape[1], self._features.size)
-        warn_if_slow(seconds, f"PCA of {len(self._X):,} rows of {self._features.size:,} features")
+        costs.warn_if_slow(
+            costs.feature_seconds(len(self._X), self._X.shape[1], self._features.size),
+            f"PCA of {len(self._X):,} rows of {self._features.size:,} features",
+        )
         results = 3 * (len(self._X) if side == len(self._X) else thread_count() * side)
         require_memory(8 * self._basis.width * (results + side), "the features", "ask for fewer")
         return self._by_rows(count) if side == len(self._X) else self._by_features(count)
@@ -110,6 +111,8 @@ class FeaturePCA:
         weights = self._weights(axes).astype(self._origin.dtype)
         along = np.empty((len(self._X), axes.shape[1]), weights.dtype)
 
+        product = active.get().product
+
         def moments(block: slice) -> _Moments:
             values = self._values(self._X[block])
             along[block] = product(values, weights)
@@ -139,7 +142,7 @@ class FeaturePCA:
     ) -> tuple[Floats, Floats, float]:
         """Each block's products, sums and squares added up, with the sums turned into a mean."""
         totals: list[Any] = [np.float64(0.0)] * 3
-        for parts in in_order(moments, row_blocks(len(self._X), height), "features"):
+        for parts in in_order(moments, row_blocks(len(self._X), height), label="features"):
             for index, part in enumerate(parts):
                 totals[index] += part
         return totals[0], totals[1] / len(self._X), float(totals[2])
@@ -153,7 +156,7 @@ class FeaturePCA:
         squares: float,
     ) -> Components:
         whole_mean, level = self._origin + mean, self._features.level
-        if isinstance(self._basis, KernelValues) and level is not None:
+        if isinstance(self._basis, LandmarkBasis) and level is not None:
             trace = _kernel_trace(self._X, self._basis, self._mixed(whole_mean), level)
         else:
             trace = squares - len(self._X) * float(mean @ mean)
@@ -172,6 +175,7 @@ class FeaturePCA:
 
 
 def _covariance_times(weights: Values, values: Values) -> Values:
+    product = active.get().product
     return product(product(values, weights).T, values)
 
 
@@ -193,14 +197,12 @@ def _unsettled(variances: Floats, residuals: Floats, count: int) -> float:
     return math.sqrt(outside * np.square(leaks[:count] / gaps).sum() / variances[:count].sum())
 
 
-def _kernel_trace(X: Rows, basis: KernelValues, mean: Floats, level: Floats) -> float:
+def _kernel_trace(X: Rows, basis: LandmarkBasis, mean: Floats, level: Floats) -> float:
     """The trace of Kc itself: the features miss part of K's diagonal, but little of its mean."""
-    diagonal = 0.0  # That of a shifted kernel of distances.
-    if basis.kernel.name == "poly":
-        grams = (
-            Gram(as_matrix(X[rows]), basis.kernel, centred=True) for rows in row_blocks(len(X))
-        )
+    diagonal = 0.0  # That of any shifted kernel that decays from 1.
+    if not basis.gram.profile.decays:
+        grams = (Gram(X[rows], basis.kernel, centred=True) for rows in row_blocks(len(X)))
         diagonal = sum(float(gram.diagonal().sum()) for gram in grams)
     # The first level carries the shift, so it is taken off there, before anything small is added.
-    shifted_level = level[0] ** 2 - basis.gram.profile[SHIFT] + level[1:] @ level[1:]
+    shifted_level = level[0] ** 2 - basis.gram.profile.shift + level[1:] @ level[1:]
     return diagonal - len(X) * float(mean @ (mean + 2 * level) + shifted_level)

@@ -4,9 +4,9 @@ import numpy as np
 
 from kernelsweep.common.arrays import Floats, as_matrix
 from kernelsweep.common.blocks import stacked
-from kernelsweep.features.basis import KernelValues
-from kernelsweep.kernels.catalogue import Gram
-from kernelsweep.kernels.resolver import resolve_kernel
+from kernelsweep.features.basis import LandmarkBasis
+from kernelsweep.kernels.gram import Gram
+from kernelsweep.kernels.resolver import Request, resolve
 
 EXAMPLES = 1000
 _RIDGES = np.logspace(-8, 3, 12)
@@ -19,7 +19,9 @@ class Preimage:
         self._centre, self._mean = coordinates.mean(axis=0), rows.mean(axis=0)
         points = as_matrix(coordinates - self._centre)
         self._slopes = np.linalg.lstsq(points, rows - self._mean)[0]
-        self._basis = KernelValues(points, resolve_kernel(points))
+        self._basis = LandmarkBasis(
+            points, resolve([Request("coordinates", points, "rbf")])[0].kernel
+        )
         matrix = Gram(points, self._basis.kernel).matrix()
         self._weights = _ridge(matrix, rows - self._mean - points @ self._slopes)
         self._mean += self._weights.sum(axis=0)  # The basis gives the kernel less one.

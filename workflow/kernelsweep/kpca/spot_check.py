@@ -1,13 +1,12 @@
 """An approximate embedding's estimate of its own error, from a few exact rows of the kernel."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from kernelsweep.common.arrays import Floats, as_matrix
-from kernelsweep.common.blocks import Rows, row_blocks
+from kernelsweep.common.arrays import Floats, Indices, Rows
+from kernelsweep.common.blocks import row_blocks
 from kernelsweep.common.threads import in_order
-from kernelsweep.features.basis import KernelValues
-from kernelsweep.kernels.catalogue import Kernel
+from kernelsweep.features.basis import LandmarkBasis
+from kernelsweep.kernels.kernel import Kernel
 from kernelsweep.kpca.components import Components
 from kernelsweep.kpca.subspace import procrustes_error
 
@@ -26,11 +25,11 @@ def estimated_error(X: Rows, kernel: Kernel, count: int, found: Components) -> f
         return 0.0
     count, roots = min(count, len(found.eigenvalues)), np.sqrt(found.eigenvalues)
     checked, weights = _checked_rows(found.coordinates[:, :count] / roots[0])
-    exact = KernelValues(as_matrix(X[checked]), kernel)
+    exact = LandmarkBasis(X[checked], kernel)
     parts = in_order(
         lambda block: exact.values(X[block]).T @ (found.coordinates[block] / roots),
         row_blocks(len(X)),
-        "error",
+        label="error",
     )
     vectors, values = found.coordinates[checked] / roots, found.eigenvalues / found.eigenvalues[0]
     residuals = sum(parts) / found.eigenvalues[0] - vectors * values
@@ -45,7 +44,7 @@ def estimated_error(X: Rows, kernel: Kernel, count: int, found: Components) -> f
     return procrustes_error((vectors * np.sqrt(values))[:, :count], better)
 
 
-def _checked_rows(coordinates: Floats) -> tuple[NDArray[np.intp], Floats]:
+def _checked_rows(coordinates: Floats) -> tuple[Indices, Floats]:
     """Rows, and how many each stands for. Half are drawn evenly, half by their variance."""
     squares = np.einsum("ij,ij->i", coordinates, coordinates)
     expected = (squares / squares.sum() + 1 / len(squares)) * _CHECKED_ROWS / 2

@@ -3,7 +3,9 @@
 import numpy as np
 
 from kernelsweep.common.arrays import Floats
+from kernelsweep.dependence import route
 from kernelsweep.dependence.inference.screening import benjamini_hochberg, matrix_pvalues
+from kernelsweep.dependence.inference.shuffles import Shuffles
 from kernelsweep.stages.design import WITHHELD, looks_serial, options_of
 from kernelsweep.stages.task import Cell, Members, Task
 from kernelsweep.stages.variables import Grid, grids
@@ -38,7 +40,8 @@ def _too_coarse(pvalues: Floats, adjusted: Floats, permutations: int) -> list[st
 def _test(grid: Grid, test: Cell) -> tuple[Floats, dict[tuple[int, ...], str]]:
     sides = grid.xs, grid.ys or grid.xs
     try:
-        pvalues, found = matrix_pvalues(grid.xs, grid.ys, **options_of(test, grid.groups))
+        shuffles = Shuffles(len(grid.xs[0].data), **options_of(test, grid.groups))
+        pvalues, found = matrix_pvalues(route.Grid(grid.xs, grid.ys or ()), shuffles)
     except ValueError as error:  # The scores stand without it.
         pvalues = np.full((len(sides[0]), len(sides[1])), np.nan)
         return pvalues, dict.fromkeys(np.ndindex(pvalues.shape), f"no p-value: {error}")

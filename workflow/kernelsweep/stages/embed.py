@@ -31,7 +31,7 @@ def run(task: Task) -> Members:
                 resolver.kernel(cell),
                 settings["components"],
                 representation=under(f"{point}/{index}", kernels),
-                **features_of(cell),
+                approximation=features_of(cell),
             )
             yield f"{point}/{index}/coordinates", coordinates
             yield f"{point}/{index}/about", _summary(embedding) | resolver.describe(cell, "x")

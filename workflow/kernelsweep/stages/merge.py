@@ -4,7 +4,7 @@ from functools import reduce
 
 import numpy as np
 
-from kernelsweep.backends.walk import pair_walk
+from kernelsweep.dependence.exact import walk_over
 from kernelsweep.stages.products import Found, store_products
 from kernelsweep.stages.resolve import Resolver
 from kernelsweep.stages.task import Members, Task
@@ -20,7 +20,9 @@ def run(task: Task) -> Members:
                 reduce(np.add, (shard[f"{point}/{index}/{name}"] for shard in shards))
                 for name in ("row_sums", "totals")
             )
-            products.append(pair_walk(*resolver.pair(cell)).products((row_sums, totals))[0])
+            products.append(
+                walk_over([resolver.pair(cell)], [(0, 1)])[0].products((row_sums, totals))[0]
+            )
         return np.array(products), {}
 
     return store_products(task, merged)

@@ -3,9 +3,11 @@
 import numpy as np
 
 from kernelsweep.dependence.inference.independence import IndependenceResult, permutation_test
+from kernelsweep.dependence.inference.shuffles import Shuffles
 from kernelsweep.stages.design import WITHHELD, looks_serial, options_of
 from kernelsweep.stages.points import for_points
 from kernelsweep.stages.records import Record
+from kernelsweep.stages.represent import features_of
 from kernelsweep.stages.resolve import Resolver
 from kernelsweep.stages.task import Cell, Members, Task
 
@@ -34,11 +36,10 @@ def run(task: Task) -> Members:
 def _test(resolver: Resolver, cell: Cell, test: Cell) -> IndependenceResult | str:
     """The result, or why there is none: the scores stand without it."""
     pair, groups = resolver.pair(cell), resolver.record.texts.get("groups")
-    sides = (pair.X, pair.on_x.name), (pair.Y, pair.on_y.name)
-    if all(looks_serial(test, groups, *side) for side in sides):
+    if all(looks_serial(test, groups, side.data, side.kernel.name) for side in pair):
         return WITHHELD
-    features = {"approximation": cell.get("approximation"), "n_features": cell.get("features", 0)}
     try:
-        return permutation_test(pair, **options_of(test, groups), **features)
+        shuffles = Shuffles(len(pair[0].data), **options_of(test, groups))
+        return permutation_test(pair[0], pair[1], shuffles, features_of(cell))
     except ValueError as error:
         return f"no p-value: {error}"

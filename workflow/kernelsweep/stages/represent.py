@@ -1,7 +1,6 @@
 """The kernel stage, for embeddings: the matrix where it is small, or else the feature map."""
 
-from typing import Any
-
+from kernelsweep.features.approximation import Approximation
 from kernelsweep.kpca.embedding import represent
 from kernelsweep.stages.records import load
 from kernelsweep.stages.resolve import Resolver
@@ -14,10 +13,11 @@ def run(task: Task) -> Members:
         resolver = Resolver(task, point, load(data, point))
         for index, cell in enumerate(task.settings["cells"]):
             rows, kernel = resolver.record.x.rows(cell["standardize"]), resolver.kernel(cell)
-            arrays = represent(rows, kernel, **features_of(cell))
+            arrays = represent(rows, kernel, features_of(cell))
             yield from ((f"{point}/{index}/{name}", array) for name, array in arrays.items())
 
 
-def features_of(cell: Cell) -> dict[str, Any]:
-    keywords = {"approximation": "approximation", "n_features": "features", "seed": "seed"}
-    return {keyword: cell[axis] for keyword, axis in keywords.items() if axis in cell}
+def features_of(cell: Cell) -> Approximation | None:
+    if "approximation" not in cell:
+        return None
+    return Approximation(cell["approximation"], cell["features"], cell["seed"])

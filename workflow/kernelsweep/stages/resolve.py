@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from kernelsweep.common.arrays import Floats
-from kernelsweep.kernels.bandwidth import Rule, Sigma, shared_sigma
-from kernelsweep.kernels.catalogue import Kernel, checked_sigma
-from kernelsweep.kernels.resolver import Pair, paired_kernels
+from kernelsweep.kernels.bandwidth import Sigma
+from kernelsweep.kernels.catalogue import PARAMETERS
+from kernelsweep.kernels.kernel import Kernel
+from kernelsweep.kernels.resolver import Estimated, Operand, Request, RuleOptions, resolve
+from kernelsweep.kernels.rules import Rule
 from kernelsweep.stages.records import Record, load
 from kernelsweep.stages.task import Cell, Task
 
@@ -18,24 +20,25 @@ class Resolver:
         self.record, self._inputs = record, task.inputs
         self._estimates = cache(lambda slot, side: task.inputs[slot][f"{point}/{side}"])
 
-    def pair(self, cell: Cell) -> Pair:
-        x, y = (side.matrix(cell["standardize"]) for side in self.record.sides.values())
-        return Pair(x, y, *self._kernels(cell, self.sigmas(cell, "xy")))
+    def pair(self, cell: Cell, sides: str = "xy") -> list[Operand]:
+        requests = [
+            Request(
+                s.upper(),
+                self.record.sides[s].rows(cell["standardize"]),
+                kernel,
+                self._sigma(cell, s) if kernel == "rbf" else None,
+            )
+            for s, kernel in zip(sides, kernel_names(cell), strict=False)
+        ]
+        parameters = {name: cell.get(name) for name in PARAMETERS}
+        return resolve(requests, parameters, RuleOptions(shared=cell.get("shared", False)))
 
     def kernel(self, cell: Cell) -> Kernel:
-        """X's kernel, in an analysis that has no use for Y."""
-        return self._kernels(cell, self.sigmas(cell, "x") * 2)[0]
-
-    def sigmas(self, cell: Cell, sides: str) -> list[Sigma | None]:
-        names = dict(zip("xy", kernel_names(cell), strict=True))
-        own = [self._sigma(cell, side) if names[side] == "rbf" else None for side in sides]
-        if cell.get("shared") and own[0] is not None and own[1] is not None:
-            return [shared_sigma(own[0], own[1])] * 2
-        return own
+        return self.pair(cell, "x")[0].kernel
 
     def describe(self, cell: Cell, sides: str) -> dict[str, Any]:
         """The sigmas for a table, and how many rows they were estimated from."""
-        found = zip(sides, self.sigmas(cell, sides), strict=True)
+        found = zip(sides, (each.sigma for each in self.pair(cell, sides)), strict=True)
         about: dict[str, Any] = {f"sigma_{side}": spelled(sigma) for side, sigma in found}
         if "rule" in cell:
             rule = Rule(cell["bandwidth"], cell.get("percent"), cell["per_dimension"])
@@ -43,22 +46,18 @@ class Resolver:
             about["rows_used"] = rule.rows_used(self.record.rows, widest)
         return about
 
-    def _kernels(self, cell: Cell, sigmas: list[Sigma | None]) -> tuple[Kernel, Kernel]:
-        parameters = cell.get("gamma"), cell.get("degree", 3), cell.get("coef0", 1)
-        return paired_kernels(kernel_names(cell), sigmas, *parameters)
-
-    def _sigma(self, cell: Cell, side: str) -> Sigma | None:
+    def _sigma(self, cell: Cell, side: str) -> Any:
         if "rule" in cell:
             slot, index = cell["rule"]
             sigmas: Floats = self._estimates(slot, side)[index]
-            return sigmas if cell["per_dimension"] else float(sigmas[0])
+            return Estimated(sigmas if cell["per_dimension"] else float(sigmas[0]))
         if (given := cell.get(f"sigma_{side}")) is None:
             return None
         if isinstance(given, dict) and "input" in given:
             given = load(self._inputs[given["input"]]).x.matrix(False)
         elif isinstance(given, dict):
             given = given.get("per_column") or np.reshape(given["per_row"], (-1, 1))
-        return checked_sigma(given, self.record.sides[side].values.shape, f"sigma_{side}")
+        return given
 
 
 def kernel_names(cell: Cell) -> tuple[str, str]:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from kernelsweep.common.arrays import Floats
-from kernelsweep.kernels.bandwidth import Rule, estimate_sigmas
+from kernelsweep.kernels.bandwidth import estimate_sigmas
+from kernelsweep.kernels.rules import Rule
 from kernelsweep.stages.points import for_points
 from kernelsweep.stages.records import Record, Side
 from kernelsweep.stages.task import Cell, Members, Task

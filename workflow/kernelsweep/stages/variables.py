@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernelsweep.common.arrays import as_matrix, standardize
-from kernelsweep.dependence.variables import Variable, resolve_variables
+from kernelsweep.kernels.catalogue import PARAMETERS
+from kernelsweep.kernels.resolver import Operand, Request, RuleOptions, kernel_input, resolve
 from kernelsweep.stages.layers import open_layers
 from kernelsweep.stages.records import Side, load
-from kernelsweep.stages.sigma import rule_of
 from kernelsweep.stages.task import Cell, Task
 
 MOST_PAIRS = 4_000_000
@@ -21,8 +21,8 @@ _Arrays = dict[str, tuple[NDArray[Any], bool]]
 
 class Grid(NamedTuple):
     at: str  # "point/cell", within this job.
-    xs: list[Variable]
-    ys: list[Variable] | None
+    xs: list[Operand]
+    ys: list[Operand] | None
     groups: Any
 
 
@@ -50,7 +50,7 @@ def _columns(side: Side) -> _Arrays:
     }
 
 
-def _resolved(arrays: _Arrays, cell: Cell, seed: int) -> list[Variable]:
+def _resolved(arrays: _Arrays, cell: Cell, seed: int) -> list[Operand]:
     values = {
         name: standardize(as_matrix(array, repr(name)))
         if cell["standardize"] and not coded
@@ -59,6 +59,12 @@ def _resolved(arrays: _Arrays, cell: Cell, seed: int) -> list[Variable]:
     }
     kernels = {name: "delta" if coded else cell["kernel"] for name, (_, coded) in arrays.items()}
     by_rule = cell.get("bandwidth", "given") != "given"
-    sigma = rule_of(cell) if by_rule else cell.get("sigma_x")
-    parameters = cell.get("gamma"), cell.get("degree", 3), cell.get("coef0", 1)
-    return resolve_variables(values, kernels, sigma, *parameters, seed=seed)
+    sigma = cell["bandwidth"] if by_rule and cell["kernel"] == "rbf" else cell.get("sigma_x")
+    requests = [
+        Request(k, kernel_input(v, kernels[k], repr(k)), kernels[k], sigma)
+        for k, v in values.items()
+    ]
+    rule = cell.get("percent"), cell.get("per_dimension", False), cell.get("convention", "distance")
+    return resolve(
+        requests, {name: cell.get(name) for name in PARAMETERS}, RuleOptions(*rule, seed=seed)
+    )

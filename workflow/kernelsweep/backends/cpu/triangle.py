@@ -1,35 +1,33 @@
-"""The centred kernel matrix as an operator, from the tiles of its upper triangle."""
+"""Products with a kernel matrix, from the tiles of its upper triangle."""
 
 from itertools import accumulate
 
 import numpy as np
 
 from kernelsweep.backends.cpu.loops.padding import buffer
-from kernelsweep.backends.cpu.loops.products import multiply_both_ways
-from kernelsweep.backends.cpu.tiles import Lookup, Tile, tiles_of, upper_runs
-from kernelsweep.common.arrays import Floats, as_matrix
-from kernelsweep.common.blocks import Rows
+from kernelsweep.backends.cpu.loops.products import ROWS, multiply_both_ways
+from kernelsweep.backends.cpu.placement import Lookup, Tiled
+from kernelsweep.backends.cpu.tiles import Tile, tiles_of, upper_runs
+from kernelsweep.backends.cpu.values import tile_values
+from kernelsweep.backends.formulas import Profile
+from kernelsweep.common.arrays import Floats
 from kernelsweep.common.threads import for_each, in_order
-from kernelsweep.kernels.catalogue import Gram, Kernel, require_representable
 
 _PADDING = 32  # Whole lanes on every processor, so that a stored triangle can travel.
 _THREADED_ROWS = 1200
 
 
 class Triangle:
-    """Multiplies by Kc. Tiles are computed afresh for each product unless they are `stored`."""
+    width = ROWS
 
-    def __init__(self, X: Rows, kernel: Kernel, stored: Floats | None = None) -> None:
-        gram = self._gram = Gram(as_matrix(X), kernel, centred=True)
-        self.diagonal = gram.diagonal()
+    def __init__(self, placed: Tiled, profile: Profile, stored: Floats | None) -> None:
+        self._placed, self._profile = placed, profile
         self._stored = None if stored is None else np.require(stored, np.float64, ["C", "W"])
-        self.size, self._tile_size = gram.geometry.rows, gram.geometry.tile_size
-        self._runs = upper_runs(self.size, self._tile_size)
+        self._rows, self._tile_size = placed.rows, placed.tile_size
+        self._runs = upper_runs(self._rows, self._tile_size)
         areas = [_area(run) for run in self._runs]
         self._starts = dict(zip(self._runs, accumulate(areas, initial=0), strict=False))
         self.entries = sum(areas)
-        self.row_means = np.empty(0)  # Found along with the first product, to save a pass.
-        self.noise = 0.0
 
     def store(self) -> Floats:
         """Compute every tile once, and keep them end to end."""
@@ -40,28 +38,18 @@ class Triangle:
             for tile in tiles_of(run, self._tile_size):
                 self._computed(tile, self._slot(stored, run, tile))
 
-        for_each(keep, self._runs, "kernel")
-        del self._gram  # Its copy of the rows makes room for the solver.
+        for_each(keep, self._runs, label="kernel")
+        del self._placed  # Its copy of the rows makes room for the solver.
         return stored
 
-    def __call__(self, vectors: Floats) -> Floats:
-        count, first = len(vectors), not len(self.row_means)
-        padded = buffer(1, count + first, _padded(self.size))[0]
-        np.subtract(vectors, vectors.mean(axis=1, keepdims=True), out=padded[:count, : self.size])
-        padded[count:], padded[:, self.size :] = 1 / self.size, 0.0
-        products = self._times(padded)[:, : self.size]
-        if first:
-            require_representable(products)
-            self.row_means = products[count].copy()
-            self.noise = 2e-15 * self.size * float(np.abs(self.row_means).mean())
-        centred: Floats = products[:count] - products[:count].mean(axis=1, keepdims=True)
-        return centred
+    def times(self, vectors: Floats) -> Floats:
+        padded = buffer(1, len(vectors), _padded(self._rows))[0]
+        padded[:, : self._rows], padded[:, self._rows :] = vectors, 0.0
 
-    def _times(self, vectors: Floats) -> Floats:
         def multiply(run: Tile) -> tuple[Floats, Floats]:
             top, bottom, start, stop = run
-            by_row = np.zeros((len(vectors), bottom - top))
-            by_column = buffer(1, len(vectors), _padded(stop - start))[0]
+            by_row = np.zeros((len(padded), bottom - top))
+            by_column = buffer(1, len(padded), _padded(stop - start))[0]
             by_column.fill(0.0)
             if self._stored is None:
                 scratch = buffer(1, 1, self._tile_size**2)[0, 0]
@@ -70,26 +58,25 @@ class Triangle:
                     values = self._computed(tile, _shaped(scratch, tile))
                 else:
                     values = self._slot(self._stored, run, tile)
-                multiply_both_ways(
-                    vectors, values, top, tile[2], by_row, by_column, tile[2] - start
-                )
+                multiply_both_ways(padded, values, top, tile[2], by_row, by_column, tile[2] - start)
             return by_row, by_column
 
         if self._stored is None:
-            parts = in_order(multiply, self._runs, "eigenvectors")
+            parts = in_order(multiply, self._runs, label="eigenvectors")
         else:
-            parts = (in_order if self.size > _THREADED_ROWS else map)(multiply, self._runs)
-        products = np.zeros_like(vectors)
+            parts = (in_order if self._rows > _THREADED_ROWS else map)(multiply, self._runs)
+        products: Floats = np.zeros_like(padded)
         for (by_row, by_column), (top, bottom, left, _) in zip(parts, self._runs, strict=True):
             products[:, top:bottom] += by_row
             products[:, left : left + by_column.shape[1]] += by_column
-        return products
+        return products[:, : self._rows]
 
     def _computed(self, tile: Tile, out: Floats) -> Floats:
         top, bottom, left, right = tile
-        values = self._gram.fill(self._gram.geometry.points[top:bottom], left, right, out)
-        if left == top and isinstance(self._gram.geometry, Lookup):
-            values[:] = (values + values.T) / 2  # Were it at all lopsided, no solver would settle.
+        points = self._placed.points[top:bottom]
+        values = tile_values(self._placed, self._profile, points, left, right, out)
+        if left == top and isinstance(self._placed, Lookup):
+            values[:] = (values + values.T) / 2  # The solver would not settle on a lopsided matrix.
         out[:, right - left :] = 0.0
         return out
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kernelsweep.common.arrays import Floats
-from kernelsweep.kernels.resolver import kernel_input
+from kernelsweep.kernels.resolver import KernelLike, kernel_input, kind_of
 
 # Where both sides exceed this, the plain test rejects independent series far too often.
 STRONGLY_SERIAL = 0.3
@@ -15,7 +15,7 @@ _MOST_COLUMNS = 256
 _CHANCE = 2.0  # Independent rows give a squared autocorrelation of about 1/n; this many go free.
 
 
-def serial_dependence(X: ArrayLike, kernel: str = "rbf") -> float:
+def serial_dependence(X: ArrayLike, kernel: KernelLike = "rbf") -> float:
     """From 0 to 1: the lag-1 autocorrelation of the columns' ranks, beyond what chance gives.
 
     It is a root mean square over the columns that vary, so alternation counts as well. Under the
@@ -25,7 +25,7 @@ def serial_dependence(X: ArrayLike, kernel: str = "rbf") -> float:
     varying = np.flatnonzero(x.min(axis=0) < x.max(axis=0))
     if not len(varying):
         return 0.0
-    lag_one = _of_labels if kernel == "delta" else _of_ranks
+    lag_one = _of_labels if kind_of(kernel).reads == "labels" else _of_ranks
     squares = [lag_one(x[:, k]) ** 2 for k in varying[:: -(-len(varying) // _MOST_COLUMNS)]]
     return math.sqrt(min(max(float(np.mean(squares)) - _CHANCE / len(x), 0.0), 1.0))
 

@@ -1,14 +1,18 @@
 """The orders of Y's rows that a test compares with the observed one."""
 
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kernelsweep.backends.cpu.loops.gather import Orders, shuffle
-from kernelsweep.common.arrays import Floats, as_codes, require_count, require_paired
+from kernelsweep.backends.host import shuffle
+from kernelsweep.backends.protocol import Orders
+from kernelsweep.common.arrays import Floats, Rows, as_codes, require_count, require_paired
+from kernelsweep.common.blocks import differs_from_previous
+from kernelsweep.common.errors import UndefinedError
 from kernelsweep.dependence.centring import FEWEST_UNBIASED_ROWS
 
+_ROUND = 1024  # Orders held at a time.
 # Statistics closer than this are equal: far above their rounding, and far below their spread.
 _TIED = 1e-11
 # Keeps the shuffles apart from whatever else, the data included, was drawn with the same seed.
@@ -19,12 +23,17 @@ class Shuffles:
     """`count` orders: the identity, then random ones. Each is fixed by its index and the seed."""
 
     def __init__(
-        self, rows: int, permutations: int, groups: ArrayLike | None, shift: bool, seed: int
+        self,
+        rows: int,
+        permutations: int,
+        groups: ArrayLike | None = None,
+        shift: bool = False,
+        seed: int = 0,
     ) -> None:
         require_count("permutations", permutations)
         require_count("seed", seed, 0)
         if rows < FEWEST_UNBIASED_ROWS:
-            raise ValueError(f"a test needs at least 4 rows, and there are {rows}")
+            raise UndefinedError(f"a test needs at least 4 rows, and there are {rows}")
         if shift and groups is not None:
             raise ValueError("give groups or shift, not both: a shift moves one whole series")
         self.rows = rows
@@ -40,7 +49,7 @@ class Shuffles:
         require_paired(rows, len(codes), ("X", "groups"))
         self._groups = int(codes.max()) + 1
         if self._groups == rows:
-            raise ValueError(
+            raise UndefinedError(
                 "every group has one row, so there is nothing to permute; "
                 "rows of the same subject need the same label in groups"
             )
@@ -61,19 +70,15 @@ class Shuffles:
             orders[0] = np.arange(self.rows)
         return orders
 
-    def varying_groups(self, X: NDArray[Any]) -> NDArray[np.bool_]:
+    def rounds(self) -> Iterator[Orders]:
+        return (self.take(start, start + _ROUND) for start in range(0, self.count, _ROUND))
+
+    def varying_groups(self, X: Rows) -> NDArray[np.bool_]:
         """For each group, whether its rows of X differ. Only then can their order matter."""
         if self._groups == 1:
             return np.array([True])
         differs = differs_from_previous(X, self._members) & (np.diff(self._codes, prepend=-1) == 0)
         return np.bincount(self._codes[differs], minlength=self._groups) > 0
-
-
-def differs_from_previous(X: NDArray[Any], order: NDArray[Any]) -> NDArray[np.bool_]:
-    """Whether each row of `X[order]` differs from the one before it, without copying all of X."""
-    step = -(-(1 << 20) // X.shape[1])
-    parts = (X[order[top : top + step + 1]] for top in range(0, len(order), step))
-    return np.concatenate([[True], *((rows[1:] != rows[:-1]).any(axis=1) for rows in parts)])
 
 
 def nothing_to_permute(x: str, y: str) -> str:

@@ -13,33 +13,39 @@ from kernelsweep.backends.cpu.loops.lanes import (
     total,
     zeros,
 )
-from kernelsweep.backends.cpu.loops.padding import lanes_between
+from kernelsweep.backends.cpu.loops.padding import buffer, lanes_between
 from kernelsweep.common.arrays import Floats
 
 # Below this share of |x|² + |y|², the product form of a distance has lost four digits.
 _CANCELLED = 1e-4
 
+PRODUCTS, SQUARED_GAPS = range(2)  # What `fill_directly` sums over the columns.
+
 
 @loop
-def pack(points: Floats, panels: Floats) -> None:
+def packed(points: Floats) -> Floats:
     """Transpose each run of WIDTH rows into a panel, so that a column of it is one `Lanes`."""
+    panels = buffer(-(-len(points) // WIDTH), points.shape[1], WIDTH)
     for row in range(len(panels) * WIDTH):
         source = min(row, len(points) - 1)
         for column in range(points.shape[1]):
             panels[row // WIDTH, column, row % WIDTH] = points[source, column]
+    return panels
 
 
 @loop
 def fill_directly(
-    left: Floats, panels: Floats, start: int, stop: int, differences: bool, out: Floats
+    left: Floats, panels: Floats, start: int, stop: int, terms: int, out: Floats, upper: bool
 ) -> None:
-    """Squared distances, or else inner products, of `left` with packed rows start..stop."""
+    """The bases of `left` with packed rows start..stop; if `upper`, those above the diagonal."""
     for at in range(0, stop - start, WIDTH):
         panel = (start + at) // WIDTH
-        for a in range(0, len(left), 3):  # Three rows share each load.
+        for a in range(
+            0, min(len(left), at + WIDTH) if upper else len(left), 3
+        ):  # Three rows share each load.
             b, c = min(a + 1, len(left) - 1), min(a + 2, len(left) - 1)
             sum_a = sum_b = sum_c = zeros()
-            if differences:
+            if terms == SQUARED_GAPS:
                 for k in range(left.shape[1]):
                     right = load(panels, (panel, k, 0))
                     sum_a = sum_a + (right - left[a, k]) * (right - left[a, k])
@@ -91,6 +97,6 @@ def products_to_distances(left: Floats, right: Floats, norms: Floats, out: Float
 
 
 @loop
-def pair_distances(points: Floats, pairs: NDArray[np.int64], out: Floats) -> None:
+def distances_of_pairs(points: Floats, pairs: NDArray[np.int64], out: Floats) -> None:
     for k in range(len(pairs)):
         out[k] = _squared_distance(points, pairs[k, 0], points, pairs[k, 1])

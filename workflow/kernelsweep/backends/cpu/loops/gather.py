@@ -1,13 +1,11 @@
 """Shuffles, and sums of one kernel's entries times another's under them."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from kernelsweep.backends.cpu.loops.jit import inline, loop
 from kernelsweep.backends.cpu.loops.lanes import load, store, zeros
+from kernelsweep.backends.protocol import Orders
 from kernelsweep.common.arrays import Floats
-
-Orders = NDArray[np.uint32]  # Unsigned, so that indexing with them checks for no minus sign.
 
 TRIANGLES = 4  # How many share each load in `gather_lanes`.
 _CACHED_INDICES = 1 << 16

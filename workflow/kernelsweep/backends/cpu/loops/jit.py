@@ -10,6 +10,8 @@ from typing import Any, TypeVar, cast
 import numba
 from platformdirs import user_cache_path
 
+from kernelsweep.backends import formulas
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -18,7 +20,8 @@ def _cache_folder() -> Path | None:
 
     Numba notices an edit to a function's own file, but not to the files that it calls into.
     """
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    paths = [*sorted(Path(__file__).parent.glob("*.py")), Path(formulas.__file__)]
+    sources = b"".join(path.read_bytes() for path in paths)
     root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("kernelsweep"))
     folder = root / hashlib.sha256(sources).hexdigest()[:16]
     with suppress(OSError):
@@ -42,11 +45,11 @@ def loop(function: Function) -> Function:
         users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
         dispatcher.enable_caching()
         numba.config.CACHE_DIR = users_folder
-        dispatcher.compile = _in_turn(dispatcher.compile, _CACHE / f"{function.__name__}.lock")
+        dispatcher.compile = _in_turn(dispatcher.compile, _CACHE, function.__name__)
     return cast(Function, dispatcher)
 
 
-def _in_turn(compile_for: Callable[[Any], Any], lock: Path) -> Callable[[Any], Any]:
+def _in_turn(compile_for: Callable[[Any], Any], cache: Path, name: str) -> Callable[[Any], Any]:
     """Of many jobs that start at once, one compiles and the rest load its work.
 
     Unlocked, jobs on different processors could also file their code under one name.
@@ -55,7 +58,12 @@ def _in_turn(compile_for: Callable[[Any], Any], lock: Path) -> Callable[[Any], A
     def compile_locked(signature: Any) -> Any:
         from filelock import FileLock
 
-        with FileLock(lock):
+        with FileLock(cache / f"{name}.lock"):
+            try:
+                return compile_for(signature)
+            except Exception:  # A damaged file can fail in any way, and a true fault fails again.
+                for path in cache.rglob(f"*.{name}-*.nb[ic]"):
+                    path.unlink()
             return compile_for(signature)
 
     return compile_locked

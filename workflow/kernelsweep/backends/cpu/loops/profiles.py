@@ -1,10 +1,4 @@
-"""A kernel's profile: the function that turns a distance or an inner product into its value.
-
-A profile is a row of numbers, `(kind, rate, constant, limit, shift)`. It evaluates to the
-kernel's value minus `shift`, without the cancellation of subtracting afterwards.
-"""
-
-import math
+"""Evaluating a `Profile`: its value minus its shift, without the cancellation of a subtraction."""
 
 from kernelsweep.backends.cpu.loops.jit import inline, loop
 from kernelsweep.backends.cpu.loops.lanes import (
@@ -16,14 +10,8 @@ from kernelsweep.backends.cpu.loops.lanes import (
     minimum,
     store,
 )
+from kernelsweep.backends.formulas import EXPONENTIAL, LOG2_E, POWER, TANH
 from kernelsweep.common.arrays import Floats
-
-KIND, RATE, CONSTANT, LIMIT, SHIFT = range(5)
-# 2^max(rate·base, limit); base; (rate·base + constant)^limit; tanh(rate·base + constant).
-EXPONENTIAL, IDENTITY, POWER, TANH = 0.0, 1.0, 2.0, 3.0
-
-LOG2_E = math.log2(math.e)
-UNDERFLOW = -1023.0  # At this limit the exponential is exactly zero.
 
 # Adding this rounds to an integer and leaves it, biased as an exponent, in the lowest bits.
 _ROUNDER = 1.5 * 2.0**52 + 1023

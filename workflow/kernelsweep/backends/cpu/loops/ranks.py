@@ -10,7 +10,7 @@ from kernelsweep.common.arrays import Floats
 
 
 @loop
-def census(
+def count_tile(
     distances: Floats,
     tile: tuple[int, int, int, int],
     low: float,

@@ -1,0 +1,214 @@
+"""Rows laid out for each kind of base, and served a tile at a time."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from kernelsweep.backends.cpu.loops import bases as loops
+from kernelsweep.backends.cpu.loops.padding import padded
+from kernelsweep.backends.cpu.multiply import product
+from kernelsweep.backends.cpu.tiles import BLAS_TILE, DIRECT_TILE
+from kernelsweep.backends.formulas import Base, Geometry
+from kernelsweep.common.arrays import (
+    Floats,
+    Rows,
+    as_floats,
+    binary_unit,
+    middle,
+    squared_lengths,
+    unit_rows,
+)
+from kernelsweep.common.blocks import row_blocks, spaced
+from kernelsweep.common.threads import in_order
+
+# Up to here, summing over the columns directly keeps up with BLAS, and it cannot cancel.
+DIRECT_COLUMNS = 128
+_COLUMNS_AT_A_TIME = 2048
+
+
+def place(X: Rows, geometry: Geometry, *, centred: bool, summed: bool = False) -> "Tiled":
+    base, scales, _ = geometry
+    if scales is not None and scales.ndim == 2:
+        X, scales = X / scales, None
+    match base:
+        case Base.SQUARED_DISTANCE:
+            return Distances(as_floats(X), scales)
+        case Base.LINEAR if summed and X.shape[1] > DIRECT_COLUMNS:
+            return StreamedProducts(X)
+        case Base.PRODUCT | Base.LINEAR | Base.COSINE:
+            return Products(as_floats(X), centred and base is not Base.PRODUCT, base is Base.COSINE)
+        case Base.GIVEN:
+            return Lookup(as_floats(X))
+
+
+class Tiled(ABC):
+    """The bases between any rows and the rows that it was built on."""
+
+    points: Floats  # The rows, as `fill` wants them.
+    unit = 1.0
+
+    def __init__(self, rows: int, columns: int, uses_blas: bool) -> None:
+        self.rows, self.columns, self.uses_blas = rows, columns, uses_blas
+        self.tile_size = BLAS_TILE if uses_blas else DIRECT_TILE
+
+    def as_points(self, X: Floats) -> Floats:
+        """Other rows, in the form of `points`."""
+        return X
+
+    @abstractmethod
+    def fill(self, points: Floats, left: int, right: int, out: Floats, upper: bool = False) -> None:
+        """Write the bases of `points` against rows left..right to the corner of a `buffer` layer.
+
+        `left` is a multiple of the tile size. What lies beyond the corner is undefined, and with
+        `upper`, so is what lies below its diagonal.
+        """
+
+    @abstractmethod
+    def diagonal(self) -> Floats | float:
+        """Each row's base with itself."""
+
+    def lift(self) -> Floats | float:
+        """What was left out: the true base of rows i and j is theirs + lift[i] + lift[j]."""
+        return 0.0
+
+
+class Distances(Tiled):
+    """Squared distances, in multiples of `unit`², between rows divided by `scales`."""
+
+    def __init__(self, X: Floats, scales: Floats | None) -> None:
+        super().__init__(len(X), X.shape[1], X.shape[1] > DIRECT_COLUMNS)
+        self._scales, self._centre = scales, None
+        if scales is not None or (self.uses_blas and _is_off_centre(spaced(X, 15))):
+            self._centre = middle(spaced(X, 15))
+        moved = self._moved(X)
+        self.unit = binary_unit(moved)
+        self.points = self._in_units(moved)
+        if self.uses_blas:
+            self._norms = np.zeros(padded(len(X)))
+            self._norms[: len(X)] = squared_lengths(self.points)
+        else:
+            self._panels = loops.packed(self.points)
+
+    def as_points(self, X: Floats) -> Floats:
+        return self._in_units(self._moved(X))
+
+    def fill(self, points: Floats, left: int, right: int, out: Floats, upper: bool = False) -> None:
+        if self.uses_blas:
+            own = self.points[left:right]
+            product(points, own.T, out)
+            loops.products_to_distances(points, own, self._norms[left:], out)
+        else:
+            loops.fill_directly(points, self._panels, left, right, loops.SQUARED_GAPS, out, upper)
+
+    def diagonal(self) -> float:
+        return 0.0
+
+    def _moved(self, X: Floats) -> Floats:
+        if self._centre is None:
+            return X
+        points: Floats = X - self._centre
+        if self._scales is not None:
+            points /= self._scales
+        return points
+
+    def _in_units(self, points: Floats) -> Floats:
+        return points if self.unit == 1.0 else points / self.unit
+
+
+class Products(Tiled):
+    """Inner products. `centred` takes them about a middle row, so that no offset drowns them."""
+
+    def __init__(self, X: Floats, centred: bool, normalised: bool) -> None:
+        super().__init__(len(X), X.shape[1], X.shape[1] > DIRECT_COLUMNS)
+        self._normalised = normalised
+        self._centre: Floats | None = None
+        self.points = self.as_points(X)
+        if centred:
+            self._centre = middle(spaced(self.points, 15))
+            self.points = self.points - self._centre
+        if not self.uses_blas:
+            self._panels = loops.packed(self.points)
+
+    def as_points(self, X: Floats) -> Floats:
+        points = unit_rows(X) if self._normalised else X
+        return points if self._centre is None else points - self._centre
+
+    def fill(self, points: Floats, left: int, right: int, out: Floats, upper: bool = False) -> None:
+        if self.uses_blas:
+            product(points, self.points[left:right].T, out)
+        else:
+            loops.fill_directly(points, self._panels, left, right, loops.PRODUCTS, out, upper)
+
+    def diagonal(self) -> Floats:
+        return squared_lengths(self.points)
+
+    def lift(self) -> Floats | float:
+        if self._centre is None:
+            return 0.0
+        along_centre: Floats = np.einsum("ij,j->i", self.points, self._centre)
+        return along_centre + float(np.square(self._centre).sum()) / 2
+
+
+class StreamedProducts(Tiled):
+    """Centred `Products`, whose points are row numbers, so that X stays where it is."""
+
+    def __init__(self, X: Rows) -> None:
+        super().__init__(len(X), X.shape[1], True)
+        self.points = np.arange(len(X), dtype=np.float64)
+        self._X, self._centre = X, middle(spaced(X, 15))
+        self._spans = row_blocks(self.columns, _COLUMNS_AT_A_TIME)
+        bands = in_order(self._lengths, row_blocks(len(X), 256))
+        self._diagonal, self._along_centre = np.concatenate(list(bands), axis=1)
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def fill(self, points: Floats, left: int, right: int, out: Floats, upper: bool = False) -> None:
+        corner, rows = out[: len(points), : right - left], points.astype(np.intp)
+        on_diagonal = np.array_equal(points, self.points[left:right])
+        for span in self._spans:
+            own = self._read(slice(left, right), span)
+            others = own if on_diagonal else self._read(rows, span)  # Halves BLAS's work.
+            if span.start:
+                corner += product(others, own.T)
+            else:
+                product(others, own.T, out)
+
+    def diagonal(self) -> Floats:
+        return np.asarray(self._diagonal)
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def lift(self) -> Floats:
+        return np.asarray(self._along_centre + np.einsum("j,j", self._centre, self._centre) / 2)
+
+    def _read(self, rows: slice | Rows, span: slice) -> Floats:
+        values: Floats = self._X[rows, span].astype(np.float64)
+        values -= self._centre[span]
+        return values
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def _lengths(self, rows: slice) -> Floats:
+        total = np.zeros((2, rows.stop - rows.start))
+        for span in self._spans:
+            values = self._read(rows, span)
+            total += squared_lengths(values), values @ self._centre[span]
+        return total
+
+
+class Lookup(Tiled):
+    """The entries of a kernel matrix that the user computed."""
+
+    def __init__(self, matrix: Floats) -> None:
+        super().__init__(len(matrix), 1, False)
+        self.points = matrix
+
+    def fill(self, points: Floats, left: int, right: int, out: Floats, upper: bool = False) -> None:
+        out[: len(points), : right - left] = points[:, left:right]
+
+    def diagonal(self) -> Floats:
+        return self.points.diagonal()
+
+
+def _is_off_centre(sample: Floats) -> bool:
+    """Whether rows are so much longer than the gaps between them that a centred copy pays."""
+    sample = sample / binary_unit(sample)
+    gaps = squared_lengths(sample - np.roll(sample, 1, axis=0))
+    return bool(np.mean(squared_lengths(sample) > 4 * gaps) > 0.25)

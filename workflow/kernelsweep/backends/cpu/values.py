@@ -1,0 +1,63 @@
+"""A kernel's values themselves."""
+
+import numpy as np
+
+from kernelsweep.backends.cpu.loops.padding import buffer
+from kernelsweep.backends.cpu.loops.profiles import apply_profile
+from kernelsweep.backends.cpu.placement import Tiled
+from kernelsweep.backends.cpu.tiles import tiles_of
+from kernelsweep.backends.formulas import IDENTITY, Profile
+from kernelsweep.common.arrays import Floats, Rows, as_floats
+from kernelsweep.common.blocks import row_blocks
+from kernelsweep.common.threads import for_each
+
+
+def tile_values(
+    placed: Tiled, profile: Profile, points: Floats, left: int, right: int, out: Floats
+) -> Floats:
+    """The values of `points` against rows left..right, as a view of the `buffer` layer `out`."""
+    placed.fill(points, left, right, out)
+    if profile.kind != IDENTITY:
+        apply_profile(out[: len(points)], right - left, profile[:])
+    return out[: len(points), : right - left]
+
+
+def block(placed: Tiled, profile: Profile, rows: Rows) -> Floats:
+    points, out = placed.as_points(as_floats(rows)), buffer(1, len(rows), placed.rows)[0]
+    return tile_values(placed, profile, points, 0, placed.rows, out)
+
+
+def block_times(placed: Tiled, profile: Profile, rows: Rows, weights: Floats) -> Floats:
+    points = placed.as_points(as_floats(rows))
+    scratch = buffer(1, len(rows), min(placed.tile_size, placed.rows))[0]
+    result = np.zeros((len(rows), weights.shape[1]))
+    for tile in row_blocks(placed.rows, placed.tile_size):
+        result += (
+            tile_values(placed, profile, points, tile.start, tile.stop, scratch) @ weights[tile]
+        )
+    return result
+
+
+def matrix(placed: Tiled, profile: Profile, rows: Rows | None) -> Floats:
+    symmetric, size, width = rows is None, placed.tile_size, placed.rows
+    points = placed.points if rows is None else placed.as_points(as_floats(rows))
+    result = np.empty((len(points), width))
+
+    def fill_band(top: int) -> None:
+        bottom = min(top + size, len(points))
+        scratch = buffer(1, bottom - top, min(size, width))[0]
+        for _, _, left, right in tiles_of((top, bottom, top * symmetric, width), size):
+            tile = tile_values(placed, profile, points[top:bottom], left, right, scratch)
+            result[top:bottom, left:right] = tile
+            if symmetric and left > top:
+                result[left:right, top:bottom] = tile.T
+
+    for_each(fill_band, range(0, len(points), size))
+    return result
+
+
+def diagonal(placed: Tiled, profile: Profile) -> Floats:
+    values: Floats = buffer(1, 1, placed.rows)[0]
+    values[0, : placed.rows] = placed.diagonal()
+    apply_profile(values, placed.rows, profile[:])
+    return values[0, : placed.rows]
