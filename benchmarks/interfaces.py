@@ -14,9 +14,10 @@ from sklearn.datasets import load_diabetes
 
 from embeddings import pixels
 from harness import Comparison, Contest, gap
+from kernelsweep.analyses.embedding import embedding_grid
 from kernelsweep.data.readers.dataset import load
-from kernelsweep.data.readers.source import Source
-from kernelsweep.figures import embedding_grid, export
+from kernelsweep.data.readers.source import FileSource
+from kernelsweep.plotting import export
 
 SCRATCH = tempfile.TemporaryDirectory()
 
@@ -35,7 +36,7 @@ def reading():
     table.insert(0, "label", np.random.default_rng(0).integers(10, size=len(table)))
     table.to_csv(path, index=False)
     return Contest(
-        lambda: load(Source(path)).x.values,
+        lambda: load(FileSource(path)).x.values,
         lambda: pd.read_csv(path).drop(columns="label").to_numpy(float),
         lambda ours, theirs: np.abs(ours - theirs).max(),
     )

@@ -13,7 +13,7 @@ from scipy.signal import lfilter
 
 import kernelsweep as ks
 from kernelsweep.dependence.inference.serial import STRONGLY_SERIAL, serial_dependence
-from kernelsweep.figures.style import color, marker, styled
+from kernelsweep.plotting.style import color, marker, styled
 
 LEVEL = 0.05
 FIGURE = Path(__file__).parents[1] / "docs" / "images" / "power.png"

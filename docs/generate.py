@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from kernelsweep.study.reference import markdown
+from kernelsweep.project.reference import markdown
 
 DOCS = Path(__file__).parent
 # One analysis for each path through the rules.

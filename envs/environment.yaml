@@ -28,7 +28,6 @@ dependencies:
       - ruamel-yaml==0.19.1
       - scikit-learn==1.10.0
       - scipy==1.18.1
-      - seaborn==0.13.2
       - snakemake==9.27.2
       - snakemake-executor-plugin-slurm==2.8.0
       - threadpoolctl==3.8.0

@@ -1,20 +1,29 @@
 import ast
 import runpy
+from collections import Counter
 
 import pytest
 
 from workspace import ROOT
 
 PACKAGE = ROOT / "workflow" / "kernelsweep"
-SHARED = {"names", "cost", "__version__"}
+MODULES = [path for path in PACKAGE.rglob("*.py") if not path.name.startswith("__")]
 MAY_IMPORT = {
-    "methods": set(),
-    "figures": set(),
-    "study": set(),
-    "files": set(),
-    "stages": {"methods", "figures", "files"},
-    "pipeline": {"stages", "study", "files"},
-    "cli": {"pipeline", "stages", "study", "files", "methods"},
+    "common": set(),
+    "backends": set(),
+    "kernels": {"backends"},
+    "features": {"backends", "kernels"},
+    "dependence": {"backends", "kernels", "features"},
+    "data": set(),
+    "kpca": {"backends", "kernels", "features", "data"},
+    "plotting": {"kernels", "dependence", "data"},
+    "config": {"kernels", "dependence", "data"},
+    "runner": {"data"},
+    "analyses": {"backends", "kernels", "features", "dependence", "data", "kpca"}
+    | {"plotting", "config", "runner"},
+    "project": {"data", "config", "runner", "analyses", "__version__"},
+    "cli": {"kernels", "features", "dependence", "data", "kpca", "plotting", "config"}
+    | {"runner", "analyses", "project", "__version__"},
 }
 
 
@@ -33,14 +42,27 @@ def test_imports_run_one_way(layer):
     assert paths
     for path in paths:
         for top, *rest in (name.split(".") for name in imports(path)):
-            assert not top.startswith("snakemake"), path
+            assert not top.startswith("snakemake") or path == PACKAGE / "cli" / "run.py", path
             assert top != "numba" or path.parent.name == "loops", path
             if top == "kernelsweep":
-                assert rest[0] in {layer, *SHARED, *MAY_IMPORT[layer]}, path
+                assert rest[0] in {layer, "common", *MAY_IMPORT[layer]}, path
+                assert rest[:2] != ["backends", "cpu"] or layer == "backends", path
 
 
 def test_every_layer_is_listed():
     assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} == set(MAY_IMPORT)
+
+
+def test_packages_hold_no_code_since_fingerprints_do_not_read_them():
+    for path in PACKAGE.glob("*/**/__init__.py"):
+        assert len(ast.parse(path.read_bytes()).body) == 1, path
+
+
+def test_no_two_modules_or_classes_share_a_name():
+    nodes = (node for path in MODULES for node in ast.parse(path.read_bytes()).body)
+    classes = [node.name for node in nodes if isinstance(node, ast.ClassDef)]
+    names = Counter([*classes, *(path.name for path in MODULES)])
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_the_conda_environment_follows_the_lock():

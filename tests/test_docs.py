@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from kernelsweep.study.loading import load_config
+from kernelsweep.project.project import Project
 from workspace import ROOT, Workspace
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -35,7 +35,7 @@ def test_examples(page, tmp_path, monkeypatch):
             assert all(line in printed for line in code.splitlines()), printed
         elif language == "yaml":
             (tmp_path / "example.yaml").write_text(code)
-            assert load_config(tmp_path / "example.yaml").analyses
+            assert Project.open(tmp_path / "example.yaml").config.analyses
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -55,7 +56,7 @@ class Workspace:
         else:
             self.call("run", *arguments)
         ran = (path.parent.name for path, at in self._logs().items() if before.get(path) != at)
-        return dict(Counter(stage for stage in ran if stage != "publish"))
+        return dict(Counter(stage for stage in ran if stage not in ("publish", "report")))
 
     def table(self, analysis, name="scores"):
         return pd.read_csv(self.results / analysis / f"{name}.csv")
@@ -74,6 +75,13 @@ class Workspace:
 
     def _logs(self):
         return {path: path.stat().st_mtime_ns for path in self.results.glob("logs/*/*.log")}
+
+
+def clone_to(folder):
+    """A copy of the workflow whose code a test may edit. Returns its Snakefile."""
+    for name in ("workflow", "profiles", "envs"):
+        shutil.copytree(ROOT / name, folder / name)
+    return shutil.copy(ROOT / "Snakefile", folder)
 
 
 def wait_for(condition, process, seconds=300):

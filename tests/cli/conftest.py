@@ -1,5 +1,6 @@
 import gc
 import json
+import signal
 import sys
 
 import pytest
@@ -12,7 +13,7 @@ from kernelsweep.common.threads import watcher
 def command(tmp_path, monkeypatch, capsys):
     """Calls the entry point in this process, which saves a second of imports on each call."""
     monkeypatch.chdir(tmp_path)
-    threshold = gc.get_threshold()
+    threshold, on_sigterm = gc.get_threshold(), signal.getsignal(signal.SIGTERM)
 
     def call(*words):
         monkeypatch.setattr(sys, "argv", ["kernelsweep", *map(str, words)])
@@ -23,6 +24,7 @@ def command(tmp_path, monkeypatch, capsys):
     gc.unfreeze()
     gc.set_threshold(*threshold)
     watcher.set(None)
+    signal.signal(signal.SIGTERM, on_sigterm)
 
 
 @pytest.fixture

@@ -194,10 +194,10 @@ def test_init_without_a_file_makes_a_valid_config(command):
     ("module", "unwanted"),
     [
         ("cli.main", {"numpy", "pydantic"}),
-        ("cli.plan", {"numpy", "snakemake"}),
-        ("stages.kernel", {"matplotlib", "sklearn", "pandas"}),
-        ("stages.embed", {"matplotlib", "sklearn", "pandas"}),
-        ("stages.score", {"numba"}),
+        ("cli.plan", {"numba", "pandas", "snakemake"}),
+        ("analyses.stages.sum_kernels", {"matplotlib", "sklearn", "pandas"}),
+        ("analyses.embedding.fit", {"matplotlib", "sklearn", "pandas"}),
+        ("analyses.stages.score", {"numba"}),
     ],
 )
 def test_imports_are_lazy(module, unwanted):

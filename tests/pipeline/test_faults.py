@@ -46,7 +46,8 @@ def test_the_same_command_finishes_an_interrupted_run(space, undisturbed, stop, 
     assert head.wait(60) != 0
     assert "table" in space.run()
     assert space.published() == undisturbed.published()
-    head.communicate(timeout=60)  # The pipes close only when no process of that run is left.
+    # The pipes close only when no process of that run is left.
+    assert "Traceback" not in head.communicate(timeout=60)[1]
 
 
 def test_a_live_run_refuses_a_rival_and_ignores_an_edit(space, undisturbed):
@@ -108,7 +109,7 @@ def test_duplicate_jobs_agree_and_a_late_one_refuses_an_edited_file(tmp_path):
     space = Workspace(tmp_path, config)
     space.run()
     [plan], [data] = space.results.glob(".kernelsweep/plans/*"), space.artifacts("data")
-    job = [ROOT / "workflow/kernelsweep/pipeline/bootstrap.py", plan, "log", "make", data, 1]
+    job = [ROOT / "workflow/kernelsweep/runner/bootstrap.py", plan, "log", "make", data, 1]
     content = data.read_bytes()
 
     twins = [space.start(*job, program=[sys.executable, "-P"]) for _ in range(2)]

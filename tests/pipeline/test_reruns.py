@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from workspace import ROOT, Workspace
+from workspace import ROOT, Workspace, clone_to
 
 CONFIG = {
     "datasets": {
@@ -143,19 +143,40 @@ def test_two_analyses_share_their_artifacts(space, config):
 
 def test_code_reruns_its_stage_and_what_follows(space, first_run, tmp_path):
     clone = tmp_path / "reinstalled"
-    for name in ("workflow", "profiles", "envs"):
-        shutil.copytree(ROOT / name, clone / name)
-    snakefile = shutil.copy(ROOT / "Snakefile", clone)
+    snakefile = clone_to(clone)
 
     def append(module, text):
         with (clone / "workflow" / "kernelsweep" / module).open("a") as stream:
             stream.write(text)
 
-    append("methods/engine.py", "\n# A comment.\n")
-    append("figures/histograms.py", "\nEDITED = True\n")
+    append("backends/walk.py", "\n# A comment.\n")
+    append("plotting/histograms.py", "\nEDITED = True\n")
     assert space.run(snakefile=snakefile) == {"figure": 1}
-    append("methods/measures.py", "\nEDITED = True\n")
+    append("dependence/measures.py", "\nEDITED = True\n")
     assert space.run(snakefile=snakefile) == {"score": 5, "table": 2, "figure": 1}
+    assert space.published() == first_run.published()
+
+
+def test_a_cost_a_label_or_a_message_recomputes_no_kernel(space, first_run, tmp_path):
+    snakefile = clone_to(tmp_path / "clone")
+    for module, old, new in [
+        ("common/costs.py", "ENTRY = 1e-9", "ENTRY = 3e-9"),
+        ("common/wording.py", "did you mean", "perhaps"),
+        ("common/memory.py", "is available", "is free"),
+        ("common/arrays.py", "an infinite value", "infinity"),
+        ("kernels/catalogue.py", 'label = "RBF"', 'label = "Gaussian"'),
+        ("kernels/catalogue.py", 'label="The power."', 'label="The exponent."'),
+        ("kernels/resolver.py", "belongs to", "is for"),
+        ("kernels/gram.py", "never form it", "do without it"),
+        ("backends/cpu/summing.py", 'label="kernels"', 'label="sums"'),
+        ("dependence/measures.py", 'label="KA"', 'label="Alignment"'),
+        ("data/generators.py", 'label="Rows."', 'label="Samples."'),
+        ("data/readers/dataset.py", "no row has a value", "no row is complete"),
+    ]:
+        path = tmp_path / "clone" / "workflow" / "kernelsweep" / module
+        assert old in path.read_text("utf-8")
+        path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
+    assert space.run(snakefile=snakefile).keys() == {"score", "table", "figure"}
     assert space.published() == first_run.published()
 
 

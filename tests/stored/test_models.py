@@ -25,7 +25,7 @@ def test_a_stored_model_places_a_row_where_it_did(name, coordinates):
 def test_other_files_are_refused(tmp_path):
     path = tmp_path / "model.npz"
     with path.open("wb") as stream:
-        write_members(stream, [("about", {"format": "kernelsweep embedding", "version": 99})])
+        write_members(stream, [("about", '{"format": "kernelsweep embedding", "version": 99}')])
     with pytest.raises(ValueError, match="upgrade kernelsweep"):
         ks.load_model(path)
     np.savez(path, about=np.array([{}], dtype=object))

@@ -14,9 +14,11 @@ if TYPE_CHECKING:
     from kernelsweep.kernels.whole_matrix import kernel_matrix
     from kernelsweep.kpca.estimator import KernelPCA
     from kernelsweep.kpca.saved_model import load_model, save_model
+    from kernelsweep.runner.locations import SNAKEFILE
 
 __version__ = "0.1.0"
 __all__ = [
+    "SNAKEFILE",
     "KernelPCA",
     "cka",
     "cka_matrix",
@@ -31,6 +33,7 @@ __all__ = [
 
 _HOMES = {
     "KernelPCA": "kpca.estimator",
+    "SNAKEFILE": "runner.locations",
     "cka": "dependence.scores",
     "cka_matrix": "dependence.score_matrix",
     "estimate_sigma": "kernels.bandwidth",

@@ -1,26 +1,27 @@
-"""`kernelsweep clean`: removing the artifacts that the config no longer names."""
+"""`kernelsweep clean`: removing the artifacts that the config made, and no longer needs."""
 
 import shutil
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from kernelsweep.cli.columns import say
-from kernelsweep.common.archives import is_whole
+from kernelsweep.cli.run import open_project
+from kernelsweep.cli.terminal import say
 from kernelsweep.common.atomic import PARTIAL_SUFFIX
 from kernelsweep.common.wording import as_size
-from kernelsweep.pipeline.layout import EXHIBITS, default_config
-from kernelsweep.pipeline.lock import lock_results
-from kernelsweep.pipeline.project import Project
+from kernelsweep.project.project import Project
+from kernelsweep.runner.ledger import recorded
+from kernelsweep.runner.locations import REPORT_PAGES
+from kernelsweep.runner.publishing import OWNER
 
 
 def main(args: Namespace) -> None:
-    project = Project.open(args.config or default_config())
-    if not project.results.is_dir():
-        say([f"There is nothing to clean: {project.results} does not exist."])
+    project = open_project(args)
+    if not (results := project.store.folder).is_dir():
+        say([f"There is nothing to clean: {results} does not exist."])
         return
-    with lock_results(project.results):
-        paths = sorted({path for path in _unneeded(project) if path.is_file()})
+    with project.store.lock():
+        paths = sorted({path for path in _unneeded(project, args.dry_run) if path.is_file()})
         size = sum(path.stat().st_size for path in paths)
         for path in paths:
             if args.dry_run:
@@ -28,23 +29,31 @@ def main(args: Namespace) -> None:
             else:
                 path.unlink()
         if not args.dry_run:
-            shutil.rmtree(project.results / EXHIBITS, ignore_errors=True)
+            shutil.rmtree(results / REPORT_PAGES, ignore_errors=True)
     say([f"{'Would remove' if args.dry_run else 'Removed'} {len(paths):,} files, {as_size(size)}."])
     say(
-        f"{ledger.parent} holds results of an analysis that the config no longer has. It is kept."
-        for ledger in project.results.glob("*/.kernelsweep-run.json")
-        if ledger.parent.name not in project.plan.analyses
+        f"{folder} holds results of an analysis that this config does not have. It is kept."
+        for folder in sorted(results.iterdir())
+        if folder.name not in project.config.analyses and recorded(folder, OWNER)
     )
 
 
-def _unneeded(project: Project) -> Iterator[Path]:
-    """An artifact ends in a seal with its own name, so a user's file is never taken for one."""
-    results, plan = project.results, project.plan
-    for path in results.glob("artifacts/*/*"):
-        if path.relative_to(results).as_posix() not in plan.jobs and is_whole(path):
-            yield path
-    earlier = project.earlier_plans()
-    for past in earlier.values():
-        yield from (results / job.log for job in past.jobs.values() if job.path not in plan.jobs)
-    yield from list(earlier)[:-1]
-    yield from results.rglob(f".*{PARTIAL_SUFFIX}")
+def _unneeded(project: Project, dry_run: bool) -> Iterator[Path]:
+    """Each run's frozen plans say which config made what."""
+    store, current = project.store, list(map(project.plan, project.config.analyses))
+    frozen = dict(store.frozen())
+    own = {path: plan for path, plan in frozen.items() if plan.owner == project.owner}
+    # A config that is gone may be this one, under its old name.
+    others = [
+        p for p in frozen.values() if p.owner != project.owner and (store.folder / p.owner).exists()
+    ]
+    kept = {path for plan in (*current, *others) for path in plan.jobs}
+    made = {path: job for plan in own.values() for path, job in plan.jobs.items()}
+    for path in made.keys() - kept:
+        yield from (store.folder / path, store.folder / made[path].log)
+    # The current plans take over the record of what remains.
+    current = [plan for plan in current if not made.keys().isdisjoint(plan.jobs)]
+    for plan in () if dry_run else current:
+        store.freeze(plan)
+    yield from own.keys() - set(map(store.place_of, current))
+    yield from store.folder.rglob(f".*{PARTIAL_SUFFIX}")

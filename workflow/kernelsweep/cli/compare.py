@@ -4,13 +4,16 @@ import math
 from argparse import Namespace
 from typing import Any
 
-from kernelsweep.cli.columns import say
-from kernelsweep.cli.direct import Direct, write_results
+from kernelsweep.cli.answer_folder import AnswerFolder
+from kernelsweep.cli.direct import Direct
 from kernelsweep.cli.options import Settings, analysis_of, dataset_of
+from kernelsweep.cli.terminal import say
 from kernelsweep.cli.verdict import FORMATS
+from kernelsweep.data.draws import Draw
 from kernelsweep.dependence.centring import FEWEST_UNBIASED_ROWS
-from kernelsweep.names import RULES
-from kernelsweep.study.jobs import Publication
+from kernelsweep.kernels.catalogue import takers
+from kernelsweep.kernels.rules import RULES
+from kernelsweep.runner.jobs import Plan
 
 _RULES = [*RULES, {"rule": "median", "percent": 15}]
 _GRID_ROWS, _GRID_STEPS = 3000, 19
@@ -22,9 +25,10 @@ def main(args: Namespace) -> None:
         direct.dataset |= _sides(direct)
     analysis = {"permutations": 999} | analysis_of(args, "dependence")
     headline = direct.plan(analysis)
-    data = direct.stage(headline, "data")
-    about, [[rows, *_]] = data["0/about"], data["shapes"]
-    if rows < FEWEST_UNBIASED_ROWS:
+    if args.out:
+        AnswerFolder(args).require_room_for(headline.files)
+    draw: Draw = direct.first(headline, "data")
+    if (rows := draw.rows) < FEWEST_UNBIASED_ROWS:
         raise ValueError(f"unbiased measures and tests need at least 4 rows, and there are {rows}")
 
     scores = direct.table(headline).set_index("measure")
@@ -36,7 +40,7 @@ def main(args: Namespace) -> None:
     }
     answer |= dict(zip(scores.index, scores["score"], strict=True)) | _sigmas(direct, headline)
     answer["error_estimate"] = lead.get("error_estimate")
-    answer |= {side: list(about[side]["layout"]) for side in "xy"}
+    answer |= {name: list(side.layout) for name, side in zip("xy", draw.sides, strict=True)}
     tested = not math.isnan(lead.get("pvalue", math.nan))
     answer["test"] = _test_name(args, analysis["permutations"], rows) if tested else None
     answer["standardized"] = bool(lead["standardize"])
@@ -59,14 +63,12 @@ def main(args: Namespace) -> None:
         if by_rule and rules:
             files["rules.csv"] = direct.files(rules)["scores.csv"]
             files |= _sigma_grid(direct, by_rule, rows)
-        write_results(args, files)
+        AnswerFolder(args).write(files)
 
 
 def _sides(direct: Direct) -> Settings:
     """Without --y, Y is what --x leaves, or the second of two columns."""
-    layout = direct.stage(direct.plan({"kind": "embedding"}, x=[]), "data")["0/about"]["x"][
-        "layout"
-    ]
+    layout = direct.first(direct.plan({"kind": "embedding"}, x=[]), "data").x.layout
     x = direct.dataset.get("x") or list(layout)[: len(layout) == 2]
     y = [name for name in layout if name.casefold() not in map(str.casefold, x)]
     if not x or not y:
@@ -77,10 +79,11 @@ def _sides(direct: Direct) -> Settings:
     return {"x": x, "y": y}
 
 
-def _sigmas(direct: Direct, headline: Publication) -> dict[str, Any]:
+def _sigmas(direct: Direct, headline: Plan) -> dict[str, Any]:
     sigmas = {}
-    for side in ("sigma_x", "sigma_y"):
-        text = direct.stage(headline, "score")["points"][0]["sigmas"][0][side]
+    for side, text in zip(
+        ("sigma_x", "sigma_y"), direct.first(headline, "score").about.sigmas[0], strict=True
+    ):
         values = [None if word == "nan" else float(word) for word in text.split()]
         sigmas[side] = values if len(values) > 1 else next(iter(values), None)
     return sigmas
@@ -95,14 +98,14 @@ def _test_name(args: Namespace, permutations: int, rows: int) -> str:
 def _by_rule(analysis: Settings) -> Settings | None:
     """The same analysis under each bandwidth rule, where its kernels have a bandwidth."""
     kernel = analysis.get("kernel", {"name": "rbf"})
-    if "rbf" not in (kernel["name"], analysis.get("kernel_y")):
+    if not {kernel["name"], analysis.get("kernel_y")} & set(takers("sigma")):
         return None
     sweep = {"bandwidth": _RULES, "batch": ["bandwidth"], "measure": "cka_unbiased"}
     without_gamma = {"kernel": {key: value for key, value in kernel.items() if key != "gamma"}}
     return analysis | sweep | without_gamma | {"permutations": 0}
 
 
-def _rule_scores(direct: Direct, rules: Publication) -> dict[str, float]:
+def _rule_scores(direct: Direct, rules: Plan) -> dict[str, float]:
     return {
         row["bandwidth"] + ("" if math.isnan(row["percent"]) else f" {row['percent']:g}%"): row[
             "score"

@@ -1,22 +1,18 @@
 """Analyses with no config file: the pipeline's own jobs, run in this process and kept in memory."""
 
 from argparse import Namespace
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from kernelsweep.cli.columns import say
 from kernelsweep.cli.options import Settings
 from kernelsweep.common.threads import serial_blas, watcher
-from kernelsweep.data.readers.source import digest, holds_named_arrays
-from kernelsweep.files.folder import update_folder
-from kernelsweep.pipeline.execute import members_of
-from kernelsweep.pipeline.publish import contents
-from kernelsweep.stages.task import Artifact
-from kernelsweep.study.jobs import Job, Publication
-from kernelsweep.study.loading import Keys, parse_config
-from kernelsweep.study.plan import make_plan
+from kernelsweep.config.paths import Place
+from kernelsweep.project.loading import Keys, parse_config
+from kernelsweep.project.project import Project
+from kernelsweep.runner.execute import parts_of
+from kernelsweep.runner.jobs import Plan
+from kernelsweep.runner.publishing import contents
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,61 +23,45 @@ class Direct:
 
     def __init__(self, args: Namespace, dataset: Settings) -> None:
         self.dataset, self._args = dataset, args
-        self._jobs: dict[str, Job] = {}
-        self._artifacts: dict[str, Artifact] = {}
-        self._digests: dict[Path, str] = {}
+        self._artifacts: dict[str, list[Any]] = {}
         watcher.set(_progress_bar)
 
-    def plan(self, analysis: Settings, **changes: Any) -> Publication:
+    def plan(self, analysis: Settings, **changes: Any) -> Plan:
         """`changes` are to the data set."""
         name = Path(self.dataset["file"]).stem
         given = {
             "seed": getattr(self._args, "seed", None) or 0,
+            "results": "/",  # Nothing is kept, so no file is one of this config's results.
             "datasets": {name: self.dataset | changes},
             "analyses": {self._args.command: analysis | {"data": name}},
         }
-        config = parse_config(given, _flag)
-        plan = make_plan(config, Path("config.yaml"), self._digest, holds_named_arrays)
-        # Messages should name a file as the user did, and no other process needs to find it.
-        typed = {key: self.dataset[key] for job in plan.jobs.values() for key in job.files}
-        self._jobs |= {
-            path: replace(job, files=typed) if job.files else job for path, job in plan.jobs.items()
-        }
-        return plan.analyses[self._args.command]
+        return Project(parse_config(given, Place(), _flag), Place(), Path()).plan(
+            self._args.command
+        )
 
-    def artifact(self, path: str) -> Artifact:
+    def artifact(self, plan: Plan, path: str) -> list[Any]:
         if path not in self._artifacts:
-            job = self._jobs[path]
-            inputs = list(map(self.artifact, job.inputs))
+            job = plan.jobs[path]
+            inputs = {each: self.artifact(plan, each) for each in job.inputs}
+            more = {"cached": False} if job.stage == "test" else {}
             with serial_blas:
-                self._artifacts[path] = dict(members_of(job, inputs))
+                self._artifacts[path] = list(parts_of(job, plan, inputs.__getitem__, **more))
         return self._artifacts[path]
 
-    def stage(self, publication: Publication, stage: str) -> Artifact:
-        """The first artifact of one stage of an analysis."""
-        paths = publication.provenance["artifacts"]
-        return self.artifact(next(path for path in paths if self._jobs[path].stage == stage))
+    def first(self, plan: Plan, stage: str) -> Any:
+        """The first part that this stage makes."""
+        return self.artifact(plan, next(p for p, job in plan.jobs.items() if job.stage == stage))[0]
 
-    def table(self, publication: Publication) -> "pd.DataFrame":
-        from kernelsweep.stages.frames import read_table
+    def table(self, plan: Plan) -> "pd.DataFrame":
+        from kernelsweep.analyses.frames import read_frame
 
-        return read_table(self.artifact(publication.tables))
+        return read_frame(self.artifact(plan, plan.tables[0]))
 
-    def notes(self, publication: Publication) -> list[str]:
-        return list(self.artifact(publication.tables)["notes"])
+    def notes(self, plan: Plan) -> list[str]:
+        return list(self.first(plan, "table").notes)
 
-    def files(self, publication: Publication) -> dict[str, bytes]:
-        return contents(publication, self.artifact)[0]
-
-    def _digest(self, path: Path) -> str:
-        if path not in self._digests:
-            self._digests[path] = digest(path)
-        return self._digests[path]
-
-
-def write_results(args: Namespace, files: Mapping[str, bytes], owner: str | None = None) -> None:
-    say(update_folder(args.out, files, owner or args.command))
-    say([f"The results are in {args.out}"])
+    def files(self, plan: Plan) -> dict[str, bytes]:
+        return contents(plan, lambda path: self.artifact(plan, path))[0]
 
 
 def _flag(keys: Keys) -> str:

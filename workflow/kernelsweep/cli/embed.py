@@ -1,62 +1,58 @@
 """`kernelsweep embed`: kernel PCA of a file, or its rows placed by a saved model."""
 
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 
-from kernelsweep.cli.columns import print_columns, say
-from kernelsweep.cli.direct import Direct, write_results
+import pandas as pd
+
+from kernelsweep.analyses.embedding import embedding_3d, embedding_grid
+from kernelsweep.analyses.embedding.fitted import Coordinates, Fit
+from kernelsweep.analyses.spreadsheet import csv_bytes
+from kernelsweep.analyses.stages.read import read_draw
+from kernelsweep.cli.answer_folder import AnswerFolder
+from kernelsweep.cli.direct import Direct
 from kernelsweep.cli.options import analysis_of, dataset_of
-from kernelsweep.files.spreadsheet import csv_bytes
+from kernelsweep.cli.terminal import print_columns, say
 from kernelsweep.kpca.saved_model import load_model
-from kernelsweep.stages.coordinates import coordinate_table
-from kernelsweep.stages.drawing import drawn
-from kernelsweep.stages.read import read_record
-from kernelsweep.stages.task import Task
+from kernelsweep.plotting.export import render
 
 
 def main(args: Namespace) -> None:
-    if args.model:
-        _project(args)
-        return
+    folder = AnswerFolder(args)
+    folder.write(_placed(args) if args.model else _fitted(args, folder))
+
+
+def _fitted(args: Namespace, folder: AnswerFolder) -> dict[str, bytes]:
     direct = Direct(args, dataset_of(args))
-    figures = {"embedding": {"plot": _plot(args.components or 2)}}
-    publication = direct.plan(
-        analysis_of(args, "embedding") | {"save_model": True, "figures": figures}
-    )
-    files = direct.files(publication)
-    fit = direct.stage(publication, "embed")["0/0/about"]
-    ratios = (f"{ratio:.2%}" for ratio in fit["explained_variance_ratio"])
-    rows = zip(range(1, len(fit["eigenvalue"]) + 1), fit["eigenvalue"], ratios, strict=True)
+    figure = {"plot": "embedding_3d" if (args.components or 2) >= 3 else "embedding_grid"}
+    extras = {"save_model": True, "figures": {"embedding": figure}}
+    plan = direct.plan(analysis_of(args, "embedding") | extras)
+    folder.require_room_for(plan.files)
+    files = direct.files(plan)
+    fit: Fit = direct.first(plan, "embed")
+    ratios = (f"{ratio:.2%}" for ratio in fit.explained_variance_ratio)
+    rows = zip(range(1, len(fit.eigenvalues) + 1), fit.eigenvalues, ratios, strict=True)
     print_columns([("component", "eigenvalue", "explained variance"), *rows])
-    if fit["error_estimate"] is not None:
-        print(f"\nApproximate, to about {fit['error_estimate']:.2g} of their size.")
-    say(direct.notes(publication))
-    write_results(args, files)
+    if fit.error_estimate is not None:
+        print(f"\nApproximate, to about {fit.error_estimate:.2g} of their size.")
+    say(direct.notes(plan))
+    return files
 
 
-def _project(args: Namespace) -> None:
+def _placed(args: Namespace) -> dict[str, bytes]:
     options = dataset_of(args)
-    fixed = [*analysis_of(args, ""), *options.keys() & {"x", "divide_by", "samples"}][1:]
-    if fixed:
-        raise ValueError(
-            f"--{fixed[0].replace('_', '-')} does not go with --model, which is already fitted"
-        )
+    if fixed := [*analysis_of(args, ""), *options.keys() & {"x", "divide_by", "samples"}][1:]:
+        flag = fixed[0].replace("_", "-")
+        raise ValueError(f"--{flag} does not go with --model, which is already fitted")
     model = load_model(args.model)
-    paths: dict[str, Path] = {
-        key: Path(options.pop(key)) for key in ("file", "label_file") if key in options
-    }
-    record, notes = read_record(paths, options, model.layout)
-    coordinates = model.transform(record.x.values)
-    table = coordinate_table(coordinates, record.texts)
-    plot = _plot(coordinates.shape[1])
-    task = Task({"plot": plot, "options": {"title": None}}, [], {})
-    axes = {"columns": ()} | ({"rows": ()} if plot == "embedding_grid" else {})
-    files = {f"figures/projected.{suffix}": image for suffix, image in drawn(task, table, **axes)}
-    print(f"Projected {record.rows:,} rows to {coordinates.shape[1]} components.")
-    say(notes)
-    # An owner of its own, so that projecting into the model's folder leaves the model there.
-    write_results(args, files | {"projected.csv": csv_bytes(table)}, "project")
-
-
-def _plot(components: int) -> str:
-    return "embedding_3d" if components >= 3 else "embedding_grid"
+    paths = {key: Path(options.pop(key)) for key in options.keys() & {"file", "label_file"}}
+    draw = read_draw(paths, options, model.layout)
+    coordinates = model.transform(draw.x.values)
+    table, count = pd.DataFrame(Coordinates.of(coordinates, draw).columns()), coordinates.shape[1]
+    plot = embedding_3d.draw if count >= 3 else partial(embedding_grid.draw, rows=())
+    images = render(plot(table, columns=()))
+    print(f"Projected {draw.rows:,} rows to {count} components.")
+    say(draw.notes)
+    figures = {f"figures/projected.{suffix}": image for suffix, image in images.items()}
+    return figures | {"projected.csv": csv_bytes(table)}

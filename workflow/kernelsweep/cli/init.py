@@ -6,11 +6,11 @@ from argparse import Namespace
 from importlib.resources import files
 from pathlib import Path
 
-from kernelsweep.cli.columns import say
 from kernelsweep.cli.options import Settings, dataset_of
+from kernelsweep.cli.terminal import say
 from kernelsweep.data.readers.source import holds_named_arrays
-from kernelsweep.files.folder import update_folder
-from kernelsweep.study.reference import json_schema
+from kernelsweep.project.reference import json_schema
+from kernelsweep.runner.ledger import update_folder
 
 SCHEMA = "config.schema.json"
 _MADE_UP: Settings = {"generator": "student_t", "nu": 7, "samples": 300, "dimensions": 2}
@@ -43,23 +43,23 @@ def main(args: Namespace) -> None:
 
 def _what_fits(dataset: Settings) -> tuple[list[str], int]:
     """The kinds of analysis that will run on this file, and its rows."""
+    from kernelsweep.analyses.stages.read import read_draw
     from kernelsweep.data.readers.layers import load_layers
-    from kernelsweep.stages.read import read_record
 
     path = Path(dataset["file"])
     if holds_named_arrays(path) and dataset.keys() == {"file"} and len(load_layers(path)) > 1:
         return ["similarity"], 0
     paths = {key: Path(dataset[key]) for key in dataset.keys() & {"file", "label_file"}}
     options = {key: value for key, value in dataset.items() if key not in (*paths, "samples")}
-    record, notes = read_record(paths, options)
-    say(notes)
+    draw = read_draw(paths, options)
+    say(draw.notes)
     rows, variables = (
-        dataset.get("samples", record.rows),
-        sum(len(s.layout) for s in record.sides.values()),
+        dataset.get("samples", draw.rows),
+        sum(len(s.layout) for s in draw.sides),
     )
     few = 1 < variables <= _MOST_COLUMNS and rows <= _MOST_EXACT_ROWS // 5
     kinds = {
-        "dependence": record.y,
+        "dependence": draw.y,
         "similarity": few and not holds_named_arrays(path),
         "embedding": True,
     }

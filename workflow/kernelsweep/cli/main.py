@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 import warnings
 from importlib import import_module
@@ -10,6 +11,7 @@ from kernelsweep.cli.parser import build_parser
 
 
 def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     words = sys.argv[1:]
     split = words.index("--") if "--" in words and words[0] in ("run", "report") else len(words)
     args = build_parser().parse_args(words[:split])
@@ -24,5 +26,6 @@ def main() -> None:
     except (ValueError, OSError, MemoryError) as error:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
         sys.exit(130)
     gc.freeze()

@@ -6,10 +6,10 @@ from argparse import Namespace
 
 import pandas as pd
 
-from kernelsweep.cli.columns import print_columns, say, without_nan
-from kernelsweep.cli.direct import Direct, write_results
+from kernelsweep.cli.answer_folder import AnswerFolder
+from kernelsweep.cli.direct import Direct
 from kernelsweep.cli.options import analysis_of, dataset_of
-from kernelsweep.stages.frames import PLACE
+from kernelsweep.cli.terminal import print_columns, say, without_nan
 
 _SHOWN = 20
 
@@ -17,17 +17,19 @@ _SHOWN = 20
 def main(args: Namespace) -> None:
     direct = Direct(args, dataset_of(args))
     figures = {"figures": {"matrix": {"plot": "similarity"}}} if args.out else {}
-    publication = direct.plan(analysis_of(args, "similarity") | figures)
-    table = direct.table(publication).drop(columns=PLACE)
+    plan = direct.plan(analysis_of(args, "similarity") | figures)
+    if args.out:
+        AnswerFolder(args).require_room_for(plan.files)
+    table = direct.table(plan).loc[:, "x":]
     if args.format == "csv":
-        sys.stdout.buffer.write(direct.artifact(publication.tables)["public/scores.csv"])
+        sys.stdout.buffer.write(direct.artifact(plan, plan.tables[0])[1].content)
     elif args.format == "json":
         print(json.dumps(list(map(without_nan, table.to_dict("records"))), indent=2))
     else:
         _print_strongest(table, symmetric=not args.y and not args.y_file)
-    say(direct.notes(publication))
+    say(direct.notes(plan))
     if args.out:
-        write_results(args, direct.files(publication))
+        AnswerFolder(args).write(direct.files(plan))
 
 
 def _print_strongest(table: pd.DataFrame, symmetric: bool) -> None:

@@ -4,6 +4,8 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from kernelsweep.kernels.catalogue import PARAMETERS
+
 Settings = dict[str, Any]
 
 _READING = (
@@ -27,7 +29,7 @@ def dataset_of(args: Namespace) -> Settings:
 
 def analysis_of(args: Namespace, kind: str) -> Settings:
     analysis = {"kind": kind} | _given(args, _ANALYSIS)
-    if kernel := _given(args, ("kernel", "gamma", "degree", "coef0")):
+    if kernel := _given(args, ("kernel", *PARAMETERS)):
         analysis["kernel"] = {"name": kernel.pop("kernel", "rbf")} | kernel
     if bandwidth := _given(args, ("bandwidth", "percent", "sigma", "sigma_x", "sigma_y")):
         if bandwidth.keys() & {"bandwidth", "percent"}:

@@ -7,7 +7,10 @@ from textwrap import indent
 from typing import Any
 
 from kernelsweep import __version__
-from kernelsweep.names import APPROXIMATIONS, CONVENTIONS, KERNELS, MEASURES, RULES
+from kernelsweep.dependence.measures import MEASURES
+from kernelsweep.features.approximation import APPROXIMATIONS
+from kernelsweep.kernels.catalogue import KERNELS, PARAMETERS, takers
+from kernelsweep.kernels.rules import CONVENTIONS, RULES
 
 _EXAMPLES = {
     "run": """\
@@ -166,9 +169,9 @@ def _add_kernel(parser: ArgumentParser, default: str, standardize: bool) -> Any:
     add("--convention", choices=CONVENTIONS, help="default: distance")
     add("--per-dimension", action="store_true", help="a sigma for each column")
     add("--sigma", type=float, help="a given sigma, in the units after any standardising")
-    add("--gamma", type=float, help="for rbf, poly and sigmoid")
-    add("--degree", type=_count, help="for poly; default: 3")
-    add("--coef0", type=float, help="for poly and sigmoid; default: 1")
+    for name, key in PARAMETERS.items():
+        usual = "" if key.default is None else f"; default: {key.default}"
+        add(f"--{name}", type=key.type, help=f"for {', '.join(takers(name))}{usual}")
     meaning = f"give each column mean 0 and deviation 1; default: {'on' if standardize else 'off'}"
     add("--standardize", action=BooleanOptionalAction, help=meaning)
     add("--seed", type=int, help="default: 0")

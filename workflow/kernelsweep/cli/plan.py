@@ -5,58 +5,49 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Sequence
 
-from kernelsweep.cli.columns import print_columns
+from kernelsweep.cli.run import open_project
+from kernelsweep.cli.terminal import print_columns
 from kernelsweep.common.wording import as_duration, as_size
-from kernelsweep.pipeline.layout import default_config
-from kernelsweep.pipeline.project import Project
-from kernelsweep.pipeline.sizing import Sizing
-from kernelsweep.study.jobs import STAGES, Job
+from kernelsweep.runner.jobs import STAGES, Job, Plan
+from kernelsweep.runner.sizing import Sizing
 
 
 def main(args: Namespace) -> None:
-    project = Project.open(args.config or default_config())
-    names = project.chosen(args.analyses)
-    print_columns(
-        [
-            ("analysis", "rows", "figures", "jobs to run"),
-            *(
-                (name, each.rows, len(each.figures), len(project.pending([name])))
-                for name in names
-                for each in [project.plan.analyses[name]]
-            ),
-        ]
-    )
-    pending = project.pending(names)
+    project = open_project(args)
+    store, plans = project.store, list(map(project.plan, project.chosen(args.analyses)))
+    counts = [(p.analysis, p.rows, len(p.figures), len(store.pending([p]))) for p in plans]
+    print_columns([("analysis", "rows", "figures", "jobs to run"), *counts])
+    earlier = {
+        (job.stage, job.label): (job, plan)
+        for _, plan in reversed(list(store.frozen()))
+        for job in plan.jobs.values()
+        if store.done(job.path)
+    }
+    pending = {
+        job.path: (
+            job.stage,
+            sizing.demand(job),
+            _why(job, plan, earlier.get((job.stage, job.label))),
+        )
+        for plan in plans
+        for sizing in [Sizing(plan, store)]
+        for job in store.pending([plan])
+    }
     if not pending:
         print("\nNothing to compute: everything is up to date.")
         return
-
-    earlier = {
-        (job.stage, job.label): job
-        for plan in project.earlier_plans().values()
-        for job in plan.jobs.values()
-        if project.done(job.path)
-    }
-    cores = os.cpu_count() or 1
-    sizing, total = Sizing(project), project.plan.needs(project.artifacts(names))
+    stages = {path: job.stage for plan in plans for path, job in plan.jobs.items()}
+    cores, cached = os.cpu_count() or 1, Counter(s for p, s in stages.items() if store.done(p))
     rows: list[Sequence[object]] = [("stage", "to run", "cached", "peak memory", "disk", "why")]
     for stage in STAGES:
-        if jobs := [job for job in pending if job.stage == stage]:
-            demands = [sizing.demand(job) for job in jobs]
-            reasons = Counter(_why(job, earlier.get((stage, job.label))) for job in jobs)
-            rows.append(
-                (
-                    stage,
-                    len(jobs),
-                    sum(job.stage == stage and project.done(job.path) for job in total),
-                    as_size(max(demand.memory(cores) for demand in demands)),
-                    as_size(sum(demand.disk for demand in demands)),
-                    "; ".join(f"{reason} ({count})" for reason, count in reasons.items()),
-                )
-            )
+        if own := [each[1:] for each in pending.values() if each[0] == stage]:
+            memory = as_size(max(demand.memory(cores) for demand, _ in own))
+            disk = as_size(sum(demand.disk for demand, _ in own))
+            reasons = (f"{why} ({count})" for why, count in Counter(why for _, why in own).items())
+            rows.append((stage, len(own), cached[stage], memory, disk, "; ".join(reasons)))
     print()
     print_columns(rows)
-    demands = [sizing.demand(job) for job in pending]
+    demands = [demand for _, demand, _ in pending.values()]
     print(
         f"\nEstimates for {len(pending):,} jobs: "
         f"peak memory {as_size(max(demand.memory(cores) for demand in demands))} in one job, "
@@ -65,15 +56,18 @@ def main(args: Namespace) -> None:
     )
 
 
-def _why(job: Job, before: Job | None) -> str:
-    if before is None:
+def _why(job: Job, plan: Plan, earlier: tuple[Job, Plan] | None) -> str:
+    if earlier is None:
         return "not made yet"
-    if job.code != before.code:
+    before, then = earlier
+    if [plan.code[key].digest for key in job.code] != [
+        then.code[key].digest for key in before.code
+    ]:
         return "its code changed"
     if changed := [
-        name for name in job.libraries if job.libraries[name] != before.libraries.get(name)
+        name for name, _ in plan.libraries(job).items() - then.libraries(before).items()
     ]:
-        return f"the version of {', '.join(changed)} changed"
-    if job.stage == "data" and job.settings.get("digests") != before.settings.get("digests"):
+        return f"the version of {', '.join(sorted(changed))} changed"
+    if job.stage == "data" and job.files.keys() != before.files.keys():
         return "the input file changed"
-    return "its settings changed" if job.settings != before.settings else "its inputs changed"
+    return "its settings changed" if job.inputs == before.inputs else "its inputs changed"

@@ -1,52 +1,54 @@
 """`kernelsweep run`: Snakemake, pointed at our workflow."""
 
-import json
 import os
-import sys
+import tempfile
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
 
-from kernelsweep.cli.columns import say
-from kernelsweep.pipeline import layout
-from kernelsweep.pipeline.lock import lock_results
-from kernelsweep.pipeline.project import Project
-from kernelsweep.pipeline.publish import publish_from_disk
+from kernelsweep.cli.terminal import say
+from kernelsweep.project.project import Project
+from kernelsweep.project.workflow_run import Launch, Run
+from kernelsweep.runner import locations
+from kernelsweep.runner.publishing import publish
 
 
 def main(args: Namespace) -> None:
-    # Snakemake takes seconds to start: a bad config, or a run with no work, need not wait for it.
-    project = Project.open(args.config or layout.default_config())
-    analyses = project.chosen(args.analyses)
-    if _is_brief(args) and not project.pending(analyses):
-        with lock_results(project.results):
-            publish_from_disk(project.plan, project.results, analyses)
-        say(["Nothing to compute: everything is up to date.", project.farewell()])
+    # Snakemake takes a second to start: a bad config, or a run with no work, need not wait for it.
+    project = open_project(args)
+    plans = list(map(project.plan, project.chosen(args.analyses)))
+    if not _is_brief(args) or project.store.pending(plans):
+        snakemake(args, project)
         return
-    # Snakemake takes this process's place, so that a signal sent to one reaches the other.
-    os.execve(sys.executable, snakemake_command(args), snakemake_environment(args))
+    with project.store.lock():
+        for plan in plans:
+            project.store.freeze(plan)
+            publish(plan, project.store)
+    say(["Nothing to compute: everything is up to date.", project.done_message()])
 
 
-def snakemake_command(args: Namespace, *targets: str) -> list[str]:
-    command = [sys.executable, "-P", "-m", "snakemake", *targets]
-    command += ["--snakefile", str(layout.WORKFLOW / "Snakefile")]
-    command += ["--workflow-profile", str(layout.WORKFLOW / "profiles" / "default" / "config.yaml")]
-    if args.profile:
-        command += ["--profile", _profile(args.profile)]
-    if _is_brief(args):
-        command += ["--quiet", "rules"]
+def open_project(args: Namespace) -> Project:
+    return Project.open(args.config or locations.default_config())
+
+
+def snakemake(args: Namespace, project: Project, *targets: str) -> None:
+    """In this process, so that any signal reaches it and none leaves it behind."""
+    _find_room_for_caches(project)
+    from snakemake import cli
+
+    words = [*targets, "--snakefile", locations.SNAKEFILE]
+    if not any(word.startswith(("-s", "--snakefile")) for word in args.snakemake):
+        words += ["--workflow-profile", str(locations.WORKFLOW / "profiles/default/config.yaml")]
+    words += ["--profile", _profile(args.profile)] if args.profile else []
+    words += ["--quiet", "rules"] if _is_brief(args) else []
     if args.cores or not args.profile:
-        command += ["--cores", str(args.cores or "all")]
-    return [*command, *args.snakemake]
-
-
-def snakemake_environment(args: Namespace) -> dict[str, str]:
-    config = args.config or layout.default_config()
-    return {
-        **os.environ,
-        layout.CONFIG_VARIABLE: str(config),
-        layout.ANALYSES_VARIABLE: json.dumps(args.analyses),
-        layout.BRIEF_VARIABLE: "1" if _is_brief(args) else "",
-    }
+        words += ["--cores", str(args.cores or "all")]
+    Run.launch = Launch(args.config, args.analyses, _is_brief(args))
+    try:
+        cli.main([*words, *args.snakemake])
+    except SystemExit as ending:
+        if ending.code:
+            raise
 
 
 def _is_brief(args: Namespace) -> bool:
@@ -56,5 +58,16 @@ def _is_brief(args: Namespace) -> bool:
 
 def _profile(name: str) -> str:
     """The user's own copy of a profile comes before ours."""
-    folders = Path(name), Path("profiles", name), layout.WORKFLOW / "profiles" / name
+    folders = Path(name), Path("profiles", name), locations.WORKFLOW / "profiles" / name
     return next((str(folder) for folder in folders if (folder / "config.yaml").is_file()), name)
+
+
+def _find_room_for_caches(project: Project) -> None:
+    """Where the home folder is read-only, Snakemake would crash, and each job would compile."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser()
+    with suppress(OSError):
+        cache.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=cache).close()
+        return
+    os.environ["XDG_CACHE_HOME"] = str(cache := project.store.folder.resolve() / locations.CACHE)
+    os.environ.setdefault("MPLCONFIGDIR", str(cache / "matplotlib"))

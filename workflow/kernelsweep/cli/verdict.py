@@ -7,12 +7,12 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from kernelsweep.cli.columns import print_columns, shown, without_nan
-from kernelsweep.names import MEASURES
+from kernelsweep.cli.terminal import print_columns, shown, without_nan
+from kernelsweep.dependence.measures import MEASURES
 
 Answer = dict[str, Any]
 
-_OTHER_MEASURES = {"cka": "CKA", "hsic_unbiased": "Unbiased HSIC", "hsic": "HSIC", "ka": "KA"}
+_OTHER_MEASURES = dict.fromkeys(["cka", "hsic_unbiased", *MEASURES])
 
 
 def _as_table(answer: Answer) -> None:
@@ -24,7 +24,7 @@ def _as_table(answer: Answer) -> None:
         ("Unbiased CKA", answer["cka_unbiased"], accuracy),
         ("p-value", *pvalue),
         ("", "", ""),
-        *((name, answer[measure], "") for measure, name in _OTHER_MEASURES.items()),
+        *((MEASURES[m].label, answer[m], "") for m in _OTHER_MEASURES if m != "cka_unbiased"),
         *(
             (f"sigma of {side.upper()}", _few(sigma if isinstance(sigma, list) else [sigma]), units)
             for side in "xy"

@@ -15,6 +15,10 @@ SECONDS_PER_MULTIPLY_ADD = 1e-10
 SECONDS_PER_KERNEL_ENTRY = 1e-9
 LONG_SECONDS = 3600
 SOLVER_PASSES = 8
+JOB_SECONDS = 0.3
+LIGHT_SECONDS = 10  # On a cluster, shorter jobs share a submission.
+INTERPRETER_BYTES = 350e6  # With the libraries, and Numba while it compiles.
+SNAKEMAKE_BYTES = 600e6  # Two copies of it stand between Slurm and the job.
 
 # In multiply-adds: an entry of a tile, finishing a moment, and setting out on the feature form.
 _ENTRY, _MOMENT, _SETUP = 8, 500, 5e6
@@ -93,6 +97,10 @@ def of_data(shape: Shape, job: Arguments) -> Cost:
     return Cost(1e-8 * shape.size, 4 * shape.size, shape.size)
 
 
+def of_listing(shape: Shape, job: Arguments) -> Cost:
+    return of_data(shape, job)._replace(disk=0)
+
+
 def of_sigmas(shape: Shape, job: Arguments) -> Cost:
     rules = job["rules"]
     pairwise = (rule for rule in rules if rule["bandwidth"] == "median" or "percent" in rule)
@@ -107,6 +115,10 @@ def of_products(shape: Shape, job: Arguments) -> Cost:
     seconds = walk_seconds(*shape, kernels) / shards
     disk = 16 * shape.rows if shards > 1 else 200
     return _of_cells(shape, job, Cost(seconds, 10e6 * kernels, disk))
+
+
+def of_merging(shape: Shape, job: Arguments) -> Cost:
+    return _of_cells(shape, job, Cost(1e-8 * shape.rows * len(job["shards"]), 0, 200))
 
 
 def of_tests(shape: Shape, job: Arguments) -> Cost:

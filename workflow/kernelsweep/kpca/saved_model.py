@@ -1,5 +1,7 @@
 """Saved embeddings: a versioned zip of arrays and JSON, with no pickle."""
 
+import json
+import zipfile
 from dataclasses import dataclass
 from io import BytesIO
 from os import PathLike
@@ -9,18 +11,35 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kernelsweep.common.archives import Archive, under, write_members
-from kernelsweep.common.arrays import Floats, as_rows, require_finite, standardize
+from kernelsweep.common.archives import read_member, write_members
+from kernelsweep.common.arrays import Floats, as_finite_rows, as_rows, standardize
 from kernelsweep.common.atomic import atomic_write
+from kernelsweep.data.draws import Layout
+from kernelsweep.kernels.keywords import public
 from kernelsweep.kpca.embedding import Embedding
-from kernelsweep.stages.records import Layout
 
 FORMAT, VERSION = "kernelsweep embedding", 1
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
-    """An embedding, with what was done to the training columns before it."""
+class SavedModel:
+    """An embedding, with what was done to the training columns before it.
+
+    Attributes
+    ----------
+    embedding : Embedding
+        The fitted model.
+    layout : mapping
+        Each training column's name, with its levels if it is a category.
+    shift, scale : array
+        What is taken from each column, and what it is then divided by.
+
+    Examples
+    --------
+    >>> ks.save_model(ks.KernelPCA(2).fit(np.eye(3)), "model.npz")
+    >>> ks.load_model("model.npz").layout
+    {'1': None, '2': None, '3': None}
+    """
 
     embedding: Embedding
     layout: Layout
@@ -47,7 +66,13 @@ class Model:
         arrays = {f"embedding/{name}": array for name, array in self.embedding.to_arrays().items()}
         stream = BytesIO()
         write_members(
-            stream, {"about": about, "shift": self.shift, "scale": self.scale, **arrays}.items()
+            stream,
+            {
+                "about": json.dumps(about),
+                "shift": self.shift,
+                "scale": self.scale,
+                **arrays,
+            }.items(),
         )
         return stream.getvalue()
 
@@ -55,8 +80,7 @@ class Model:
         columns = []
         for name, levels in self.layout.items():
             if levels is None:
-                columns.append(as_rows(table[name], repr(name)))
-                require_finite(columns[-1], repr(name))
+                columns.append(as_finite_rows(table[name], repr(name)))
                 continue
             values = np.asarray(table[name]).astype(str)
             if unseen := set(values.tolist()) - set(levels):
@@ -67,8 +91,26 @@ class Model:
         return np.hstack(columns, dtype=np.float64)
 
 
+@public
 def save_model(fitted: Any, path: str | PathLike[str]) -> None:
-    """Save a fitted `KernelPCA`, for `load_model` or `kernelsweep embed --model`."""
+    """Save a fitted `KernelPCA`, for `load_model` or `kernelsweep embed --model`.
+
+    Parameters
+    ----------
+    fitted : KernelPCA
+        Its kernel must be a built-in one, since a saved model holds no code.
+    path : str or path
+        The file to write. It holds rows of your data.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(50, 3))
+    >>> ks.save_model(ks.KernelPCA(2).fit(X), "model.npz")
+    """
     if not hasattr(fitted, "embedding_"):
         raise ValueError("only a fitted KernelPCA can be saved")
     columns = fitted.embedding_.columns
@@ -76,17 +118,49 @@ def save_model(fitted: Any, path: str | PathLike[str]) -> None:
     layout = dict.fromkeys(map(str, names))
     with atomic_write(Path(path)) as stream:
         stream.write(
-            Model(fitted.embedding_, layout, np.zeros(columns), np.ones(columns)).to_bytes()
+            SavedModel(fitted.embedding_, layout, np.zeros(columns), np.ones(columns)).to_bytes()
         )
 
 
-def load_model(path: str | PathLike[str]) -> Model:
-    """A model from `save_model`, `kernelsweep embed`, or an analysis with `save_model: true`."""
-    archive = Archive(Path(path))
-    about = archive.get("about")
-    if not isinstance(about, dict) or about.get("format") != FORMAT:
-        raise ValueError(f"{path} is not a saved kernelsweep model")
-    if about["version"] > VERSION:
-        raise ValueError(f"{path} is in format {about['version']}; upgrade kernelsweep to read it")
-    embedding = Embedding.from_arrays(under("embedding", archive))
-    return Model(embedding, about["layout"], archive["shift"], archive["scale"])
+@public
+def load_model(path: str | PathLike[str]) -> SavedModel:
+    """Open a saved model. Nothing in the file is run or imported.
+
+    Parameters
+    ----------
+    path : str or path
+        From `save_model`, `kernelsweep embed`, or an analysis with `save_model: true`.
+
+    Returns
+    -------
+    SavedModel
+        Its `transform` takes rows in the training file's own units.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(50, 3))
+    >>> ks.save_model(ks.KernelPCA(2).fit(X), "model.npz")
+    >>> ks.load_model("model.npz").transform(X[:5]).shape
+    (5, 2)
+    """
+
+    def damaged() -> ValueError:
+        return ValueError(f"{path} is damaged, or was not written by kernelsweep")
+
+    try:
+        archive = zipfile.ZipFile(path)
+    except zipfile.BadZipFile:
+        raise damaged() from None
+    with archive:
+        about = read_member(archive, "about.json", damaged)
+        if not isinstance(about, dict) or about.get("format") != FORMAT:
+            raise ValueError(f"{path} is not a saved kernelsweep model")
+        if about["version"] > VERSION:
+            raise ValueError(
+                f"{path} is in format {about['version']}; upgrade kernelsweep to read it"
+            )
+        names = [name for name in archive.namelist() if name.endswith(".npy")]
+        arrays = {Path(name).stem: read_member(archive, name, damaged) for name in names}
+    return SavedModel(
+        Embedding.from_arrays(arrays), about["layout"], arrays["shift"], arrays["scale"]
+    )

@@ -8,22 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernelsweep.data.readers.formats import open_table
-from kernelsweep.data.readers.pairing import Rows, check_same_order, common_length, join
+from kernelsweep.data.readers.pairing import RowNumbers, check_same_order, common_length, join
 from kernelsweep.data.readers.selection import Selection
-from kernelsweep.data.readers.side import Layout, Side, build_side
-from kernelsweep.data.readers.source import Source, option
+from kernelsweep.data.readers.side import Layout, SideMatrix, build_side
+from kernelsweep.data.readers.source import FileSource, option
 from kernelsweep.data.readers.table import Table, listing
-from kernelsweep.data.readers.typed_columns import Variable, read_category, read_texts
+from kernelsweep.data.readers.typed_columns import TypedColumn, read_category, read_texts
 
-__all__ = ["Dataset", "Layout", "Side", "load"]
+__all__ = ["Layout", "Loaded", "SideMatrix", "load"]
 
 Strings = NDArray[np.str_]
 
 
 @dataclass(frozen=True)
-class Dataset:
-    x: Side
-    y: Side | None
+class Loaded:
+    x: SideMatrix
+    y: SideMatrix | None
     ids: Strings | None
     labels: Strings | None
     groups: Strings | None
@@ -35,17 +35,17 @@ class _File:
     """What is used of one file, and which of its rows."""
 
     selection: Selection
-    complete: list[Variable] = field(default_factory=list)  # these may lack no value
+    complete: list[TypedColumn] = field(default_factory=list)  # these may lack no value
     texts: dict[str, Strings] = field(default_factory=dict)  # by role: id, label or groups
-    rows: Rows = field(default_factory=lambda: np.arange(0))
+    rows: RowNumbers = field(default_factory=lambda: np.arange(0))
 
     @property
     def table(self) -> Table:
         return self.selection.table
 
 
-def load(source: Source, like: Layout | None = None) -> Dataset:
-    """Read the files. With `like`, a `Side.layout`, X has exactly those variables and levels."""
+def load(source: FileSource, like: Layout | None = None) -> Loaded:
+    """Read the files. With the layout `like`, X has exactly those variables and levels."""
     files = _open(source, like)
     first, last = files[0], files[-1]
     y = last.selection.named(source.y)
@@ -77,7 +77,7 @@ def load(source: Source, like: Layout | None = None) -> Dataset:
     notes += _drop_incomplete_rows(files, source.drop_missing)
 
     texts = {role: values[file.rows] for file in files for role, values in file.texts.items()}
-    return Dataset(
+    return Loaded(
         x=build_side(x, first.rows, like),
         y=build_side(y, last.rows, None) if y else None,
         ids=texts.get("id"),
@@ -87,7 +87,7 @@ def load(source: Source, like: Layout | None = None) -> Dataset:
     )
 
 
-def _open(source: Source, like: Layout | None) -> list[_File]:
+def _open(source: FileSource, like: Layout | None) -> list[_File]:
     """Open one file or two, and read the columns that are named for a role other than X or Y."""
     roles = {"id": source.id, "label": source.label, "groups": source.groups}
     if source.label_file:
@@ -124,7 +124,7 @@ def _open(source: Source, like: Layout | None) -> list[_File]:
     return files
 
 
-def _add_ids_and_labels(file: _File, source: Source) -> None:
+def _add_ids_and_labels(file: _File, source: FileSource) -> None:
     """Take the labels from their own file, and fill in roles that a column plainly has."""
     selection = file.selection
     found = {"id": None if source.id else selection.id_column()}
@@ -140,8 +140,8 @@ def _add_ids_and_labels(file: _File, source: Source) -> None:
                 selection.left_out[name] = f"it gives each row's {role}"
 
 
-def _read_labels(path: Path, source: Source) -> Strings:
-    table = open_table(path, Source(path, delimiter=source.delimiter, header=source.header))
+def _read_labels(path: Path, source: FileSource) -> Strings:
+    table = open_table(path, FileSource(path, delimiter=source.delimiter, header=source.header))
     if len(table.columns) == 1:
         return read_texts(table, next(iter(table.columns))).strings()
     if not source.label:
@@ -189,7 +189,7 @@ def _drop_incomplete_rows(files: Sequence[_File], allowed: bool) -> list[str]:
     return [f"Dropped {incomplete.sum():,} of {total:,} rows for missing or infinite values."]
 
 
-def _missing_value(table: Table, variable: Variable, row: int) -> ValueError:
+def _missing_value(table: Table, variable: TypedColumn, row: int) -> ValueError:
     values = np.atleast_1d(variable.values[row])
     column = int(np.isfinite(values).argmin())
     fault = "infinite" if np.isinf(values[column]) else "missing"

@@ -9,7 +9,7 @@ import numpy as np
 
 from kernelsweep.data.readers import limits
 from kernelsweep.data.readers.array_files import Loader, list_arrays
-from kernelsweep.data.readers.source import Source, holds_named_arrays, is_array_file
+from kernelsweep.data.readers.source import FileSource, holds_named_arrays, is_array_file
 from kernelsweep.data.readers.table import Numbers, Table, Texts, tidy
 
 WHOLE_ARRAY = ""  # the one column of a .npy or IDX file that is not taken apart
@@ -41,7 +41,7 @@ class ArrayColumn:
         return Texts.tidied(texts.tolist(), codes)
 
 
-def open_table(path: Path, source: Source, named: Sequence[str] = ()) -> Table:
+def open_table(path: Path, source: FileSource, named: Sequence[str] = ()) -> Table:
     """A lone array stays whole, and so memory-mapped, unless some of its columns are `named`."""
     if holds_named_arrays(path):
         arrays = list_arrays(path)

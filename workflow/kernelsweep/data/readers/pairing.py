@@ -11,7 +11,7 @@ from kernelsweep.data.readers.source import option
 from kernelsweep.data.readers.table import Table, listing
 from kernelsweep.data.readers.typed_columns import read_texts
 
-Rows = NDArray[np.intp]
+RowNumbers = NDArray[np.intp]
 
 
 def common_length(path: Path, lengths: Mapping[str, int]) -> int:
@@ -25,7 +25,7 @@ def common_length(path: Path, lengths: Mapping[str, int]) -> int:
     return next(iter(lengths.values()))
 
 
-def join(first: Table, second: Table, id_name: str) -> tuple[Rows, Rows, list[str]]:
+def join(first: Table, second: Table, id_name: str) -> tuple[RowNumbers, RowNumbers, list[str]]:
     """The rows of each table that share an id, in the first's order, and notes on the rest."""
     left, right = (_rows_by_id(table, table.find(id_name)) for table in (first, second))
     shared = [key for key in left if key in right]

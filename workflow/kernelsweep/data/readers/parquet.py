@@ -10,7 +10,7 @@ from kernelsweep.data.readers import limits
 from kernelsweep.data.readers.header import distinct_names
 from kernelsweep.data.readers.spelling import Notation
 from kernelsweep.data.readers.table import Table, tidy
-from kernelsweep.data.readers.text_cells import Cells
+from kernelsweep.data.readers.text_cells import TextCells
 
 
 def read_parquet(path: Path) -> Table:
@@ -25,7 +25,7 @@ def read_parquet(path: Path) -> Table:
         if pa.types.is_dictionary(cells.type):
             categorical.append(name)
         try:
-            columns[name] = Cells(_numbers_or_strings(cells), Notation())
+            columns[name] = TextCells(_numbers_or_strings(cells), Notation())
         except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
             notes.append(f"column {name!r} is left out: it holds {cells.type}.")
     index = json.loads((stored.schema.metadata or {}).get(b"pandas", "{}")).get("index_columns", [])

@@ -14,7 +14,7 @@ from kernelsweep.data.readers.source import holds_named_arrays, option
 from kernelsweep.data.readers.table import Table, listing
 from kernelsweep.data.readers.typed_columns import (
     IDENTIFIER,
-    Variable,
+    TypedColumn,
     is_id_name,
     read_category,
     read_measurement,
@@ -33,13 +33,13 @@ class Selection:
     left_out: dict[str, str] = field(default_factory=dict)  # with the reason for each
     notes: list[str] = field(default_factory=list)
 
-    def named(self, names: Sequence[str]) -> list[Variable]:
+    def named(self, names: Sequence[str]) -> list[TypedColumn]:
         found = list(dict.fromkeys(map(self.table.find, names)))
         self.taken.update(found)
         variables = (self._declared(name) or read_measurement(self.table, name) for name in found)
         return list(map(self._noted, variables))
 
-    def usable(self) -> list[Variable]:
+    def usable(self) -> list[TypedColumn]:
         """Every column without a role that measures something."""
         label = self.label_column()
         variables = self._measurements([name for name in self._free() if name != label])
@@ -59,9 +59,9 @@ class Selection:
             self.notes.append(f"the arrays {used} are used together; {option('x')} picks some.")
         return list(map(self._noted, variables))
 
-    def like(self, layout: Layout) -> list[Variable]:
+    def like(self, layout: Layout) -> list[TypedColumn]:
         """The variables of a saved model, whatever their order in the table."""
-        variables: dict[str, Variable] = {}
+        variables: dict[str, TypedColumn] = {}
         for wanted, levels in layout.items():
             name = self._holder_of(wanted)
             if name not in variables:
@@ -105,9 +105,9 @@ class Selection:
     def _free(self) -> list[str]:
         return [name for name in self.table.columns if name not in self.taken]
 
-    def _measurements(self, names: Sequence[str]) -> list[Variable]:
+    def _measurements(self, names: Sequence[str]) -> list[TypedColumn]:
         found = {name: self._declared(name) or read_unasked(self.table, name) for name in names}
-        rows = max((len(v.values) for v in found.values() if isinstance(v, Variable)), default=0)
+        rows = max((len(v.values) for v in found.values() if isinstance(v, TypedColumn)), default=0)
         variables = []
         for name, variable in found.items():
             if isinstance(variable, str):
@@ -118,11 +118,11 @@ class Selection:
                 variables.append(variable)
         return variables
 
-    def _declared(self, name: str) -> Variable | None:
+    def _declared(self, name: str) -> TypedColumn | None:
         declared = name in self.categorical or name in self.table.categorical
         return read_category(self.table, name, declared=True) if declared else None
 
-    def _noted(self, variable: Variable) -> Variable:
+    def _noted(self, variable: TypedColumn) -> TypedColumn:
         if variable.remark:
             self.notes.append(f"column {variable.name!r} is {variable.remark}.")
         if levels := variable.levels:
@@ -141,7 +141,7 @@ class Selection:
             return self.table.match(part[1]) or self.table.find(wanted)
         return self.table.find(wanted)
 
-    def _as_before(self, name: str, levels: Sequence[str] | None) -> Variable:
+    def _as_before(self, name: str, levels: Sequence[str] | None) -> TypedColumn:
         if levels is None:
             variable = read_measurement(self.table, name)
         else:

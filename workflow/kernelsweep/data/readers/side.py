@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from kernelsweep.data.readers import limits
 from kernelsweep.data.readers.source import option
 from kernelsweep.data.readers.table import listing
-from kernelsweep.data.readers.typed_columns import Variable
+from kernelsweep.data.readers.typed_columns import TypedColumn
 
 Layout = Mapping[str, Sequence[str] | None]
 """Each variable in order, with its levels if it is a category."""
 
 
 @dataclass(frozen=True)
-class Side:
+class SideMatrix:
     """X or Y: a finite matrix with a row per sample, in which categories are one-hot."""
 
     values: NDArray[Any]
@@ -31,7 +31,9 @@ class Side:
         return {name: self.categories.get(name) for name in self.variables}
 
 
-def build_side(variables: Sequence[Variable], rows: NDArray[np.intp], like: Layout | None) -> Side:
+def build_side(
+    variables: Sequence[TypedColumn], rows: NDArray[np.intp], like: Layout | None
+) -> SideMatrix:
     """The given rows of the variables, with the levels that they hold or those of `like`."""
     everything = np.array_equal(rows, np.arange(len(variables[0].values)))
     blocks, spans, categories = [], {}, {}
@@ -52,10 +54,10 @@ def build_side(variables: Sequence[Variable], rows: NDArray[np.intp], like: Layo
             spans[name], categories[name] = slice(len(names), len(names) + len(levels)), levels
             names += [f"{name}={level}" for level in levels]
         blocks.append(values.reshape(len(rows), -1))
-    return Side(_side_by_side(blocks), tuple(names), spans, categories)
+    return SideMatrix(_side_by_side(blocks), tuple(names), spans, categories)
 
 
-def _levels_in(variable: Variable, codes: NDArray[Any]) -> tuple[str, ...]:
+def _levels_in(variable: TypedColumn, codes: NDArray[Any]) -> tuple[str, ...]:
     from natsort import natsorted
 
     levels = [(variable.levels or ())[code] for code in np.unique(codes)]

@@ -11,7 +11,7 @@ _IDX_NAME = re.compile(r"[-.]idx\d?(-[a-z]+)?(\.gz)?$|-ubyte(\.gz)?$", re.IGNORE
 
 
 @dataclass(frozen=True)
-class Source:
+class FileSource:
     """A file, the role of its columns, and the options that settle what it leaves ambiguous.
 
     Columns go by name, by number from 1 where there is no header, or by array name in a container.
@@ -35,7 +35,7 @@ class Source:
 
 
 def option(name: str) -> str:
-    """Name a field of `Source` as both the config and the command line spell it."""
+    """Name a field of `FileSource` as both the config and the command line spell it."""
     return f"`{name}` (--{name.replace('_', '-')})"
 
 
@@ -53,6 +53,16 @@ def array_files(folder: Path) -> list[Path]:
     """The files that are read from a folder: no hidden file and no subfolder."""
     visible = (path for path in folder.iterdir() if not path.name.startswith("."))
     return sorted(path for path in visible if is_array_file(path) and path.is_file())
+
+
+def files_in(path: Path) -> list[Path]:
+    return array_files(path) if path.is_dir() else [path]
+
+
+def would_read(path: Path, file: Path) -> bool:
+    """Whether reading `path` reads `file`, which need not exist yet."""
+    in_folder = is_array_file(file) and file.parent.resolve() == path.resolve()
+    return in_folder or path.resolve() == file.resolve()
 
 
 def digest(path: Path) -> str:

@@ -22,7 +22,7 @@ from kernelsweep.data.readers.table import CellError, Numbers, Texts, listing
 
 
 @dataclass(frozen=True)
-class Cells:
+class TextCells:
     """Strings without nulls, or numbers that a typed format has already parsed."""
 
     cells: pa.ChunkedArray

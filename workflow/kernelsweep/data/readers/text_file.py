@@ -10,10 +10,10 @@ import chardet
 from kernelsweep.data.readers import limits
 from kernelsweep.data.readers.delimited import find_delimiter, first_rows, split_columns, split_rows
 from kernelsweep.data.readers.header import distinct_names, find_header, usual_width
-from kernelsweep.data.readers.source import Source, option
+from kernelsweep.data.readers.source import FileSource, option
 from kernelsweep.data.readers.spelling import Notation, infer_notation, is_word
 from kernelsweep.data.readers.table import Table, listing
-from kernelsweep.data.readers.text_cells import Cells
+from kernelsweep.data.readers.text_cells import TextCells
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -21,7 +21,7 @@ _SUMMARY = re.compile(r"((grand )?totals?|sum|summe|gesamt|mean|average):?", re.
 _FOOTNOTE = re.compile(r"[#*`]|\S+:|\S+ \S+ ")
 
 
-def read_text(path: Path, source: Source) -> Table:
+def read_text(path: Path, source: FileSource) -> Table:
     content = limits.unpacked_bytes(path)
     found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) or 1)
     if found["encoding"] is None:
@@ -39,7 +39,7 @@ def read_text(path: Path, source: Source) -> Table:
 
 
 def parse_table(
-    path: Path, text: bytes, delimiter: str, source: Source, unit: str = "line"
+    path: Path, text: bytes, delimiter: str, source: FileSource, unit: str = "line"
 ) -> Table:
     """The table in UTF-8 text whose lines end in a line feed."""
     if source.decimal not in (None, ".", ","):
@@ -71,7 +71,7 @@ def parse_table(
     )
 
     names = distinct_names(given)
-    columns = {name: Cells(cells, notation) for name, cells in zip(names, split, strict=True)}
+    columns = {name: TextCells(cells, notation) for name, cells in zip(names, split, strict=True)}
     for name, written in zip(names, given, strict=True):
         if not written and columns[name].texts().levels == [""]:
             del columns[name]

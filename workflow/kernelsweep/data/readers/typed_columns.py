@@ -26,7 +26,7 @@ _BLOCK_VALUES = 1 << 22
 
 
 @dataclass(frozen=True)
-class Variable:
+class TypedColumn:
     """Numbers, with a column or several; or, where there are levels, a code or -1 for each row."""
 
     name: str
@@ -63,7 +63,7 @@ def read_texts(table: Table, name: str) -> Texts:
 
 def read_category(
     table: Table, name: str, *, declared: bool, known: Collection[str] = ()
-) -> Variable:
+) -> TypedColumn:
     """NA means missing, unless it is a `known` level or stands among `declared` words."""
     texts, codes = read_texts(table, name)
     missing = {text for text in texts if _NO_CATEGORY.fullmatch(text) and text not in known}
@@ -71,10 +71,10 @@ def read_category(
         missing &= {""}
     present = np.array([text not in missing for text in texts], np.bool_)
     recoded = np.where(present, present.cumsum() - 1, -1)
-    return Variable(name, recoded[codes], tuple(text for text in texts if text not in missing))
+    return TypedColumn(name, recoded[codes], tuple(text for text in texts if text not in missing))
 
 
-def read_variable(table: Table, name: str) -> Variable:
+def read_variable(table: Table, name: str) -> TypedColumn:
     """Numbers where the cells are numbers, and else a category."""
     try:
         numbers = table.columns[name].numbers()
@@ -82,10 +82,10 @@ def read_variable(table: Table, name: str) -> Variable:
         raise ValueError(f"{table.cell(error.row, name)}: {error}") from error
     if numbers is None:
         return read_category(table, name, declared=False)
-    return Variable(name, numbers.values, remark=numbers.remark)
+    return TypedColumn(name, numbers.values, remark=numbers.remark)
 
 
-def read_measurement(table: Table, name: str) -> Variable:
+def read_measurement(table: Table, name: str) -> TypedColumn:
     """As `read_variable`, for a column that the user asked for: dates become days."""
     variable = read_variable(table, name)
     if not variable.levels or not dates.are_dates(variable.levels):
@@ -100,7 +100,7 @@ def read_measurement(table: Table, name: str) -> Variable:
     return replace(variable, values=values, levels=None, remark="read as days since 1970")
 
 
-def read_unasked(table: Table, name: str) -> Variable | str:
+def read_unasked(table: Table, name: str) -> TypedColumn | str:
     """The variable in a column that nobody named, or the reason to leave it out."""
     named_as_id = is_id_name(name)
     if name in table.row_names:

@@ -9,12 +9,12 @@ from pathlib import Path
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from kernelsweep.data.readers import limits
-from kernelsweep.data.readers.source import Source, option
+from kernelsweep.data.readers.source import FileSource, option
 from kernelsweep.data.readers.table import Table, listing
 from kernelsweep.data.readers.text_file import parse_table
 
 
-def read_workbook(path: Path, source: Source) -> Table:
+def read_workbook(path: Path, source: FileSource) -> Table:
     """Read a sheet as the text it would export, so that both find the same header and cells."""
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:

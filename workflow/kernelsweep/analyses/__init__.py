@@ -1,0 +1,1 @@
+"""What a config can ask for: a package for each kind of analysis, and what they share."""

@@ -1,0 +1,1 @@
+"""`kind: dependence`: scores of X against Y."""

@@ -1,0 +1,129 @@
+"""The keys, plots and jobs of a dependence analysis."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from kernelsweep.analyses.analysis import DATA_PLOTS, KERNEL_PLOTS, Approximable
+from kernelsweep.analyses.planner import Batch, Planner
+from kernelsweep.analyses.scoring import (
+    CELL_KEYS,
+    CLOUD_KEYS,
+    SCORE_PLOTS,
+    MeasureName,
+    Permutations,
+    Scoring,
+)
+from kernelsweep.common import costs
+from kernelsweep.config.axes import Cell
+from kernelsweep.config.choices import KernelName
+from kernelsweep.config.datasets import Dataset
+from kernelsweep.config.fields import Count, Sweep, Switch, problem
+from kernelsweep.config.figures import Plot
+from kernelsweep.dependence.measures import MEASURES
+from kernelsweep.runner.jobs import Job
+
+_HERE = "analyses.dependence"
+_INFORMED_PLOTS = {
+    "information": Plot(
+        f"{_HERE}.information:draw",
+        "table",
+        CLOUD_KEYS,
+        "The score against exact mutual information.",
+    ),
+    "agreement": Plot(
+        f"{_HERE}.agreement:draw",
+        "table",
+        CLOUD_KEYS,
+        "The score against 1 − exp(−2·MI), with correlations.",
+    ),
+    "ranking": Plot(
+        f"{_HERE}.ranking:draw",
+        "table",
+        CELL_KEYS,
+        "Spearman's correlation of score and mutual information.",
+    ),
+}
+_OTHER_PLOTS = {
+    "sigma_grid": Plot(
+        f"{_HERE}.sigma_grid:draw",
+        "table",
+        ("panels", "over"),
+        "The score over given sigmas, with each rule's choice marked.",
+        ("bandwidth", "sigma_x", "sigma_y"),
+    ),
+    "null_distribution": Plot(
+        f"{_HERE}.null_distribution:draw",
+        "tests",
+        (),
+        "The observed statistic among the permuted ones.",
+    ),
+}
+
+
+class DependenceAnalysis(Scoring, Approximable):
+    """Scores of X against Y."""
+
+    plots = DATA_PLOTS | KERNEL_PLOTS | SCORE_PLOTS | _OTHER_PLOTS | _INFORMED_PLOTS
+    table_stage = "dependence.pair_tables:run"
+
+    kind: Literal["dependence"]
+    standardize: Sweep[Switch] = [True]
+    """Give each numeric column mean 0 and deviation 1 first."""
+    measure: Sweep[MeasureName] = list(MEASURES)
+    """The measures."""
+    kernel_y: KernelName | None = None
+    """Y's kernel, where it differs from X's."""
+    shared: Sweep[Switch] = [False]
+    """X and Y use one sigma, the mean of all of theirs."""
+    permutations: Permutations = 0
+    """Add a p-value from this many permutations."""
+    shards: Annotated[Count, Field(le=10_000)] = 1
+    """Split each exact score into this many jobs."""
+
+    def jobs(self, planner: Planner, batch: Batch) -> dict[str, Job | None]:
+        if self.shards == 1:
+            summed = batch.add("kernel", "stages.sum_kernels:run", costs.of_products)
+        else:
+            shards = [
+                batch.add(
+                    "kernel",
+                    "dependence.shards:run",
+                    costs.of_products,
+                    f"shard{k + 1}",
+                    shard=k,
+                    shards=self.shards,
+                )
+                for k in range(self.shards)
+            ]
+            summed = batch.add("merge", "dependence.shards:merge", costs.of_merging, shards=shards)
+        test = "dependence.pair_tests:run"
+        return self._scored_and_tested(planner, batch, summed, test, self.permutations)
+
+    def check(self, datasets: Sequence[Dataset]) -> None:
+        super().check(datasets)
+        for name, dataset in zip(self.data, datasets, strict=True):
+            if not dataset.has_y():
+                raise problem(f"{name!r} has no Y; a file needs `y` or `y_file`", "data")
+
+    def lacks(self, plot: str, datasets: Sequence[Dataset]) -> str | None:
+        if plot == "null_distribution" and not self.permutations:
+            return "`permutations`"
+        if plot == "sigma_grid" and not any("sigma_x" in cell for cell in self.cells()):
+            return "a bandwidth that sweeps sigma_x and sigma_y"
+        if plot in _INFORMED_PLOTS and not any(dataset.is_informed() for dataset in datasets):
+            return "data with a known mutual information, such as gaussian or student_t"
+        return None
+
+    def _rule_cells(self) -> list[Cell]:
+        return [cell | {"shared": each} for cell in super()._rule_cells() for each in self.shared]
+
+    def _other_cells(self) -> list[Cell]:
+        kernel_y = {"kernel_y": self.kernel_y} if self.kernel_y else {}
+        return [cell | kernel_y for cell in super()._other_cells()]
+
+    def _check_cell(self, cell: Cell) -> None:
+        super()._check_cell(cell)
+        if self.shards > 1 and "approximation" in cell:
+            raise problem("only exact scores are split into shards", "shards")

@@ -1,0 +1,47 @@
+"""The kernel stage for a score that is too large for one job, and the merge of its shards."""
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+
+import numpy as np
+
+from kernelsweep.analyses.stages.draw_view import Draws, DrawView, Setting, for_draws
+from kernelsweep.analyses.stages.parts import Summed
+from kernelsweep.backends.walk import Walk
+from kernelsweep.common.arrays import Floats
+from kernelsweep.common.artifacts import Part
+from kernelsweep.dependence.exact import walk_over
+from kernelsweep.kernels.resolver import Operand
+
+
+class Shard(Part):
+    row_sums: Floats  # Along its first axis, the cells.
+    totals: Floats
+
+
+def run(draws: Draws, cells: list[Setting], shard: int, shards: int) -> Iterable[Shard]:
+    def of_draw(view: DrawView) -> Shard:
+        sums = (_walk(view.operands(cell)).sums(shard, shards) for cell in cells)
+        return Shard(*map(np.array, zip(*sums, strict=True)))
+
+    return for_draws(draws, of_draw)
+
+
+def merge(draws: Draws, cells: list[Setting], shards: list[Sequence[Shard]]) -> Iterable[Summed]:
+    """Makes what one kernel job would have made."""
+
+    def of_draw(view: DrawView) -> Summed:
+        whole = reduce(
+            lambda a, b: Shard(a.row_sums + b.row_sums, a.totals + b.totals),
+            (shard[view.index] for shard in shards),
+        )
+        operands = list(map(view.operands, cells))
+        each = zip(operands, whole.row_sums, whole.totals, strict=True)
+        products = [_walk(sides).products((row_sums, totals)) for sides, row_sums, totals in each]
+        return Summed(view.about(cells, operands), np.array(products)[:, None], [None] * len(cells))
+
+    return for_draws(draws, of_draw)
+
+
+def _walk(sides: list[list[Operand]]) -> Walk:
+    return walk_over([sides[0] + sides[1]], [(0, 1)])[0]

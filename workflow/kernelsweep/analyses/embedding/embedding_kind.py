@@ -1,0 +1,77 @@
+"""The keys, plots and jobs of an embedding analysis."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from kernelsweep.analyses.analysis import DATA_PLOTS, KERNEL_PLOTS, Approximable
+from kernelsweep.analyses.planner import Batch, Planner
+from kernelsweep.common import costs
+from kernelsweep.config.datasets import Dataset
+from kernelsweep.config.fields import Count, Switch, Text
+from kernelsweep.config.figures import Plot
+from kernelsweep.runner.jobs import Job
+
+_HERE = "analyses.embedding"
+_PLOTS = {
+    "embedding_grid": Plot(
+        f"{_HERE}.embedding_grid:draw", "table", ("rows", "columns"), "The first two components."
+    ),
+    "embedding_3d": Plot(
+        f"{_HERE}.embedding_3d:draw", "table", ("columns",), "The first three components."
+    ),
+    "animation": Plot(
+        f"{_HERE}.animation:files",
+        "table",
+        ("frames",),
+        "The first two components along one axis.",
+        suffixes=("gif", "png", "pdf"),
+    ),
+}
+
+
+class EmbeddingAnalysis(Approximable):
+    """Kernel PCA of X."""
+
+    plots = DATA_PLOTS | KERNEL_PLOTS | _PLOTS
+    table_stage = "embedding.fit_tables:run"
+    sides = 1
+
+    kind: Literal["embedding"]
+    components: Count = 2
+    """How many coordinates each row gets."""
+    project: Text | None = None
+    """A data set of new rows to place in each embedding."""
+    save_model: Switch = False
+    """Publish each fitted model, for `kernelsweep embed --model`."""
+
+    def jobs(self, planner: Planner, batch: Batch) -> dict[str, Job | None]:
+        fits = batch.add(
+            "embed",
+            "embedding.fit:run",
+            costs.of_fits,
+            represented=batch.add("kernel", "embedding.represent:run", costs.of_small_matrices),
+            components=self.components,
+            new=planner.lone_draw(self.project, like=batch.data) if self.project else None,
+            save_model=self.save_model,
+        )
+        return {"fits": fits}
+
+    def tables(self, results: int) -> dict[str, str]:
+        tables = {
+            "embeddings.csv": "Each row's coordinates.",
+            "variance.csv": "Each component's eigenvalue and explained variance.",
+        }
+        if "exact" in (self.features or ()) and len(set(self.features or ())) > 1:
+            tables["errors.csv"] = "Each approximation's error against the exact embedding."
+        if self.project:
+            tables["projected.csv"] = "The coordinates of the new rows."
+        if self.save_model and results > 1:
+            tables["models.csv"] = "The file of each saved model."
+            tables |= {f"models/{number + 1}.npz": "" for number in range(results)}
+        return tables | ({"model.npz": ""} if self.save_model and results == 1 else {})
+
+    def references(self) -> dict[str, list[str]]:
+        return super().references() | {"project": [self.project] if self.project else []}
+
+    def lacks(self, plot: str, datasets: Sequence[Dataset]) -> str | None:
+        return "`components: 3` or more" if plot == "embedding_3d" and self.components < 3 else None

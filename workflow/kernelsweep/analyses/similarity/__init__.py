@@ -1,0 +1,1 @@
+"""`kind: similarity`: every column, or layer, against every other."""

@@ -1,0 +1,18 @@
+"""The figure stage, for a test's null distribution."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from kernelsweep.analyses.stages.parts import Tested
+from kernelsweep.analyses.stages.rendering import Drawing, rendered
+from kernelsweep.runner.output import Output
+
+
+def run(
+    tests: Sequence[Tested], place: list[int], plot: Drawing, options: dict[str, Any]
+) -> list[Output]:
+    tested, cell = tests[place[0]], place[1]
+    if (statistics := tested.statistics[cell]) is None:
+        raise ValueError(f"there is no null distribution to draw: {tested.reasons[cell]}")
+    about = {"pvalue": tested.pvalues[cell].item(), "statistic_name": "Unbiased CKA"}
+    return rendered(plot(statistics[1:], float(statistics[0]), **about, **options))

@@ -1,0 +1,224 @@
+"""One draw as a job's kernels see it: its variables, and their kernels under each cell."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, NotRequired, TypedDict, TypeVar
+
+import numpy as np
+
+from kernelsweep.analyses.stages.layer_files import LayerFiles, open_layers
+from kernelsweep.analyses.stages.parts import About, ChosenSigmas
+from kernelsweep.common.arrays import Floats, Rows, as_floats, standardize
+from kernelsweep.common.keys import keys_of
+from kernelsweep.common.threads import in_order, thread_count
+from kernelsweep.data.draws import Draw, LayerList, Side
+from kernelsweep.features.approximation import Approximation
+from kernelsweep.kernels.resolver import (
+    Estimated,
+    KernelLike,
+    Operand,
+    Request,
+    RuleOptions,
+    kernel_input,
+    kind_of,
+    resolve,
+)
+from kernelsweep.kernels.rules import Rule
+
+Result = TypeVar("Result")
+
+
+class Draws(TypedDict):
+    data: Sequence[Draw | LayerList]
+    layers: LayerFiles | None
+    split: bool  # Whether each column, or layer, is a variable of its own.
+    seed: int
+    sides: NotRequired[int]
+    sigmas: NotRequired[list[Sequence[ChosenSigmas]]]
+    row_sigmas: NotRequired[dict[str, Sequence[Draw]]]
+
+
+class Setting(TypedDict, total=False):
+    """A cell of a sweep. An axis that does not apply is absent."""
+
+    standardize: bool
+    kernel: KernelLike
+    kernel_y: KernelLike
+    parameters: dict[str, Any]
+    bandwidth: str
+    percent: float
+    per_dimension: bool
+    convention: str
+    shared: bool
+    sigma_x: Any
+    sigma_y: Any
+    features: int
+    approximation: str
+
+
+class Variable(NamedTuple):
+    name: str
+    values: Rows
+    is_category: bool = False
+
+
+def rule_of(cell: Setting) -> Rule | None:
+    if cell.get("bandwidth", "given") == "given":
+        return None
+    return Rule(cell["bandwidth"], cell.get("percent"), cell["per_dimension"], cell["convention"])
+
+
+def rule_key(cell: Setting) -> list[Any]:
+    return [cell["standardize"], *vars(rule_of(cell)).values()]
+
+
+def for_draws(draws: Draws, work: Callable[["DrawView"], Result]) -> Iterable[Result]:
+    """Threads take whole draws where there are enough, and otherwise share each one."""
+
+    def on(index: int) -> Result:
+        return work(DrawView(draws, index))
+
+    indices = range(len(draws["data"]))
+    return in_order(on, indices) if len(indices) >= max(thread_count(), 2) else map(on, indices)
+
+
+class DrawView:
+    def __init__(self, draws: Draws, index: int) -> None:
+        self._draws, self.index, self._part = draws, index, draws["data"][index]
+        self.rows, self.seed = self._part.rows, draws["seed"]
+        self.groups = self._part.groups if isinstance(self._part, Draw) else None
+        self._variables: dict[tuple[bool, bool], list[list[Variable]]] = {}
+
+    @property
+    def draw(self) -> Draw:
+        assert isinstance(self._part, Draw)
+        return self._part
+
+    def variables(self, standardized: bool, linear: bool = False) -> list[list[Variable]]:
+        """For each side. The arrays are the same objects each time, so that cells share work."""
+        if (key := (standardized, linear)) not in self._variables:
+            self._variables[key] = self._read(standardized, "linear" if linear else "rbf")
+        return self._variables[key]
+
+    def operands(self, cell: Setting) -> list[list[Operand]]:
+        """For each side that the analysis reads."""
+        sides = self.variables(cell["standardize"], cell["kernel"] == "linear")[
+            : self._draws["sides"]
+        ]
+        if len(sides) < self._draws["sides"] and not self._draws["split"]:
+            raise ValueError("this data has no Y")
+        requests, parameters, column = [], dict[str, Any](), 0
+        for side, variables in zip("xy", sides, strict=False):
+            for name, values, is_category in variables:
+                kernel = cell.get("kernel_y", cell["kernel"]) if side == "y" else cell["kernel"]
+                kind = kind_of(kernel := "delta" if is_category else kernel)
+                parameters |= {k: v for k, v in cell["parameters"].items() if k in keys_of(kind)}
+                columns = slice(column, column := column + values.shape[1])
+                sigma = (
+                    self._sigma(cell, side, columns)
+                    if kind.needs_sigma(cell["parameters"])
+                    else None
+                )
+                shown = repr(name) if self._draws["split"] else name
+                requests.append(Request(shown, values, kernel, sigma, f"sigma_{side}"))
+        operands = iter(
+            resolve(requests, parameters, RuleOptions(shared=cell.get("shared", False)))
+        )
+        return [[next(operands) for _ in variables] for variables in sides]
+
+    def approximation(self, cell: Setting) -> Approximation | None:
+        if "approximation" not in cell:
+            return None
+        return Approximation(cell["approximation"], cell["features"], self.seed)
+
+    def about(self, cells: list[Setting], operands: list[list[list[Operand]]]) -> About:
+        flat = [[operand for side in sides for operand in side] for sides in operands]
+        widest = max(operand.data.shape[1] for operand in flat[0])
+        sides = self.variables(cells[0]["standardize"], cells[0]["kernel"] == "linear")
+        is_draw = isinstance(self._part, Draw)
+        return About(
+            rows=self.rows,
+            names=[[variable.name for variable in side] for side in sides[: len(operands[0])]],
+            sigmas=[[_spelled(operand.sigma) for operand in each] for each in flat],
+            decays=[[o.kernel.profile(1.0, 1).decays for o in each] for each in flat],
+            rows_used=[r.rows_used(self.rows, widest) if r else None for r in map(rule_of, cells)],
+            mutual_information=self.draw.mutual_information if is_draw else math.nan,
+            notes=self.draw.notes if is_draw else (),
+        )
+
+    def _read(self, standardized: bool, kernel: str) -> list[list[Variable]]:
+        if layers := self._draws["layers"]:
+            sides = [
+                [
+                    Variable(name, kernel_input(array, kernel, repr(name)))
+                    for name, array in side.items()
+                ]
+                for side in open_layers(layers)
+            ]
+        elif self._draws["split"]:
+            sides = list(map(_columns, self.draw.sides))
+        else:
+            return [
+                [Variable(n, s.rows(standardized))]
+                for n, s in zip("XY", self.draw.sides, strict=False)
+            ]
+        return [[_standardized(each) if standardized else each for each in side] for side in sides]
+
+    @cached_property
+    def _chosen(self) -> dict[tuple[Any, ...], Floats]:
+        parts = (artifact[self.index] for artifact in self._draws["sigmas"])
+        return {
+            tuple(k): row for part in parts for k, row in zip(part.rules, part.values, strict=True)
+        }
+
+    def _sigma(self, cell: Setting, side: str, columns: slice) -> Any:
+        if cell["bandwidth"] != "given":
+            sigmas = self._chosen[tuple(rule_key(cell))][columns]
+            return Estimated(sigmas if cell["per_dimension"] else float(sigmas[0]))
+        if not isinstance(given := cell["sigma_x"] if side == "x" else cell["sigma_y"], dict):
+            return given
+        if isinstance(name := given.get("per_row"), str):
+            ids = self.draw.ids if isinstance(self._part, Draw) else None
+            return _joined(self._draws["row_sigmas"][name][0], ids, name)
+        return given.get("per_column") or np.reshape(given["per_row"], (-1, 1))
+
+
+def _columns(side: Side) -> list[Variable]:
+    """A category comes as the number of its level."""
+    ends = np.cumsum([len(levels or [""]) for levels in side.layout.values()])
+    blocks = np.hsplit(side.matrix(False), ends[:-1])
+    return [
+        Variable(name, as_floats(block.argmax(axis=1)[:, None] if levels else block), bool(levels))
+        for (name, levels), block in zip(side.layout.items(), blocks, strict=True)
+    ]
+
+
+def _standardized(variable: Variable) -> Variable:
+    if variable.is_category:
+        return variable
+    return variable._replace(values=standardize(as_floats(variable.values)))
+
+
+def _joined(sigmas: Draw, ids: Rows | None, name: str) -> Floats:
+    """A sigma for each of the data's rows: by id where both have ids, and otherwise in order."""
+    values = sigmas.x.matrix(False)
+    if values.shape[1] > 1:
+        raise ValueError(f"the data set {name!r} needs one column of sigmas; set its `x` and `id`")
+    if ids is None or sigmas.ids is None or np.array_equal(ids, sigmas.ids):
+        return values
+    places = {key: row for row, key in enumerate(sigmas.ids.tolist())}
+    if len(places) < len(values):
+        raise ValueError(f"the data set {name!r} has an id twice, so its sigmas cannot be joined")
+    if absent := [key for key in ids.tolist() if key not in places]:
+        raise ValueError(
+            f"the data set {name!r} has no sigma for the id {absent[0]!r}; "
+            "to pair the rows as they stand, name its ids in `exclude`"
+        )
+    return values[[places[key] for key in ids.tolist()]]
+
+
+def _spelled(sigma: Any) -> str:
+    if isinstance(sigma, np.ndarray):
+        return "per row" if sigma.ndim == 2 else " ".join(map(repr, sigma.tolist()))
+    return "" if sigma is None or math.isnan(sigma) else repr(sigma)

@@ -1,0 +1,1 @@
+"""The parts of a config that every kind of analysis shares."""

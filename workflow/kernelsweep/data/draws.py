@@ -1,0 +1,109 @@
+"""One draw of a data set, as a data artifact stores it."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from math import nan
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kernelsweep.common.arrays import Floats, Indices, Rows, as_floats, column_moments, standardize
+from kernelsweep.common.artifacts import Part
+from kernelsweep.common.costs import Shape
+
+Layout = Mapping[str, Sequence[str] | None]  # Each variable, with its levels if it is one-hot.
+Strings = NDArray[np.str_]
+
+
+class Side(Part):
+    """X or Y."""
+
+    values: Rows  # In the file's own precision.
+    layout: Layout
+    divisor: float = 1
+
+    @classmethod
+    def numbered(cls, values: Rows, prefix: str, divisor: float = 1) -> Self:
+        return cls(
+            values, dict.fromkeys(f"{prefix}{j + 1}" for j in range(values.shape[1])), divisor
+        )
+
+    @property
+    def columns(self) -> list[str]:
+        return [
+            f"{name}={level}" if levels else name
+            for name, levels in self.layout.items()
+            for level in levels or [""]
+        ]
+
+    def matrix(self, standardized: bool) -> Floats:
+        return self._standardized if standardized else self._plain
+
+    def rows(self, standardized: bool) -> Rows:
+        """As `matrix`, but in the file's own precision where nothing is to be done."""
+        return self.matrix(standardized) if standardized or self.divisor != 1 else self.values
+
+    def moments(self, standardized: bool) -> tuple[Floats, Floats]:
+        """What `matrix` takes from each column of `values`, and then divides it by.
+
+        One-hot columns are not standardised: that would let the rarest levels count the most.
+        """
+        numeric = np.array([not each for each in self.layout.values() for _ in each or [""]])
+        if not standardized:
+            return np.zeros(len(numeric)), np.where(numeric, float(self.divisor), 1.0)
+        mean, deviation = column_moments(as_floats(self.values))
+        return np.where(numeric, mean, 0.0), np.where(numeric, deviation, 1.0)
+
+    @cached_property
+    def _plain(self) -> Floats:
+        return as_floats(self.values if self.divisor == 1 else self._scaled(self.moments(False)))
+
+    @cached_property
+    def _standardized(self) -> Floats:
+        return self._scaled(self.moments(True))
+
+    def _scaled(self, moments: tuple[Floats, Floats]) -> Floats:
+        return np.ascontiguousarray(standardize(self.values, moments), np.float64)
+
+
+class Draw(Part):
+    x: Side
+    y: Side | None = None
+    ids: Strings | None = None
+    labels: Strings | None = None
+    groups: Strings | None = None
+    mutual_information: float = nan
+    notes: Sequence[str] = ()
+
+    @property
+    def rows(self) -> int:
+        return len(self.x.values)
+
+    @property
+    def sides(self) -> list[Side]:
+        return [self.x, self.y] if self.y else [self.x]
+
+
+class LayerList(Part):
+    """Stands for a draw of layers, which stay in their files."""
+
+    rows: int
+    columns: int
+
+
+def shape_of(draw: Draw | LayerList) -> Shape:
+    if isinstance(draw, LayerList):
+        return Shape(draw.rows, draw.columns)
+    return Shape(draw.rows, sum(side.values.shape[1] for side in draw.sides))
+
+
+def stratified_rows(labels: Rows, samples: int, seed: int) -> Indices:
+    """A random choice of rows, in their own order, that keeps the classes' proportions."""
+    if samples > len(labels):
+        raise ValueError(f"samples is {samples:,}, but there are only {len(labels):,} rows")
+    rng = np.random.default_rng(seed)
+    shuffled = rng.permutation(len(labels))
+    by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
+    evenly = (np.arange(samples) * len(labels) + rng.integers(len(labels))) // samples
+    return np.sort(by_class[evenly])

@@ -1,1 +1,0 @@
-"""Users' files in, arrays out; atomic writes."""

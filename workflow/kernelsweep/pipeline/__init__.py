@@ -1,1 +1,0 @@
-"""Running a plan: what the Snakefile and the commands share."""

@@ -1,0 +1,1 @@
+"""Tables in, Figure out: what plots share, and the plots that serve several kinds of analysis."""

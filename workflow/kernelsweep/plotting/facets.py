@@ -1,0 +1,104 @@
+"""Split a table by the values of some columns, in order of first appearance."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from numpy.typing import NDArray
+
+from kernelsweep.plotting.labels import describe, heading
+from kernelsweep.plotting.sheet import Sheet
+
+Indices = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Groups:
+    """The group of each row of a table, and the phrases that describe each group."""
+
+    codes: Indices
+    phrases: list[list[str]]
+
+    def __len__(self) -> int:
+        return len(self.phrases)
+
+    def names(self, separator: str = ", ") -> list[str]:
+        """For ticks and legends, where even a group of missing values needs a name."""
+        unnamed = "not set" if len(self) > 1 else ""
+        return [separator.join(parts) or unnamed for parts in self.phrases]
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Axes, and the positions of the table's rows that belong on them."""
+
+    axes: Axes
+    rows: Indices
+
+
+def require(table: pd.DataFrame, *columns: str) -> None:
+    if absent := [name for name in columns if name not in table]:
+        present = ", ".join(map(str, table.columns))
+        raise ValueError(f"The figure needs a column {absent[0]!r}; the table has: {present}")
+    if table.empty:
+        raise ValueError("The figure's table has no rows")
+
+
+def numbers(table: pd.DataFrame, column: str) -> NDArray[np.float64]:
+    """A column as floats, with NaN for what is missing."""
+    require(table, column)
+    try:
+        return table[column].to_numpy(dtype=float, na_value=np.nan)
+    except ValueError as error:
+        raise ValueError(f"The figure needs numbers in column {column!r}: {error}") from error
+
+
+def group(table: pd.DataFrame, columns: Sequence[str]) -> Groups:
+    require(table, *columns)
+    codes = np.zeros(len(table), dtype=np.intp)
+    for name in columns:
+        own, values = table[name].factorize(use_na_sentinel=False)
+        codes, _ = pd.factorize(codes * len(values) + own)
+    firsts = table[list(columns)].iloc[np.unique(codes, return_index=True)[1]].astype(object)
+    keys = firsts.where(firsts.notna(), None).to_numpy().tolist()
+    return Groups(codes, [describe(columns, key) for key in keys])
+
+
+def facet(
+    table: pd.DataFrame,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    size: tuple[float, float],
+    projection: str | None = None,
+) -> tuple[Sheet, list[Panel]]:
+    """A panel for each combination in the table. Without `rows`, a long row of them wraps."""
+    down, across = group(table, rows), group(table, columns)
+    titles = [", ".join(row + column) for row in down.phrases for column in across.phrases]
+    sheet = Sheet(titles, size, len(across) if len(down) > 1 else None, projection)
+    places = down.codes * len(across) + across.codes
+    panels = [Panel(axes, np.flatnonzero(places == at)) for at, axes in enumerate(sheet.panels)]
+    for panel in panels:
+        if not panel.rows.size:
+            panel.axes.set_title("")
+            panel.axes.set_axis_off()
+    return sheet, [panel for panel in panels if panel.rows.size]
+
+
+def score_name(table: pd.DataFrame, rows: Indices) -> str:
+    """The measure that these rows hold, or just "Score" where they hold several."""
+    measures = table["measure"].iloc[rows].dropna().unique() if "measure" in table else []
+    return describe(["measure"], [measures[0]])[0] if len(measures) == 1 else heading("score")
+
+
+def by_measure(table: pd.DataFrame, panels: Sequence[Panel]) -> dict[str, list[Panel]]:
+    """Panels under the name of their score: those of one measure should share an axis."""
+    named: dict[str, list[Panel]] = {}
+    for panel in panels:
+        named.setdefault(score_name(table, panel.rows), []).append(panel)
+    return named
+
+
+def pooled(values: NDArray[np.float64], panels: Sequence[Panel]) -> NDArray[np.float64]:
+    return np.concatenate([values[panel.rows] for panel in panels])

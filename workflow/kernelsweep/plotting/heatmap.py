@@ -1,0 +1,36 @@
+"""Scores by setting, as annotated cells."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from kernelsweep.plotting import scales
+from kernelsweep.plotting.cells import CellGrid
+from kernelsweep.plotting.facets import facet, group, numbers, score_name
+from kernelsweep.plotting.labels import heading
+from kernelsweep.plotting.shading import colorbar
+from kernelsweep.plotting.statistics import cell_means
+from kernelsweep.plotting.style import styled
+
+
+@styled()
+def draw(
+    table: pd.DataFrame,
+    *,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    panels: Sequence[str],
+    title: str | None = None,
+) -> Figure:
+    scores = numbers(table, "score")
+    down, across = group(table, rows), group(table, columns)
+    cells = CellGrid(down.names(), across.names("\n"), heading(*rows), heading(*columns))
+    sheet, parts = facet(table, (), panels, cells.size)
+    for panel in parts:
+        own = panel.rows
+        means = cell_means(scores[own], down.codes[own], across.codes[own], cells.shape)
+        scale = scales.spanning(means)
+        cells.draw(panel.axes, means, scale)
+        colorbar(panel.axes, scale, score_name(table, own))
+    return sheet.finish(title)

@@ -1,0 +1,150 @@
+"""A figure of equal panels that grows to fit its text.
+
+Panels keep their size in inches, so one measurement places everything. Matplotlib's layout
+engines instead shrink the panels, over several passes, and give up when names are long.
+"""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
+
+from kernelsweep.plotting.lettering import shorten, wrap
+from kernelsweep.plotting.style import DPI
+
+_GAP = 0.14  # inches, between panels and around the figure
+_ROW_INCHES = 12
+_MOST_STACKED = 5
+_LEGEND_ROWS = 24
+_MOST_PANELS = 200
+
+
+class Sheet:
+    """Draw on `panels`, then call `finish`. Without `across`, they wrap."""
+
+    def __init__(
+        self,
+        titles: Sequence[str],
+        size: tuple[float, float],
+        across: int | None = None,
+        projection: str | None = None,
+    ) -> None:
+        count = len(titles)
+        if not 0 < count <= _MOST_PANELS:
+            raise ValueError(f"A figure holds 1 to {_MOST_PANELS} panels, not {count}")
+        self.across = across or _wrapped(count, *size)
+        self.size = size
+        self.figure = Figure(figsize=size)
+        self.canvas: Any = FigureCanvasAgg(self.figure)  # its methods have no types
+        self.panels = [self.figure.add_axes((0, 0, 1, 1), projection=projection) for _ in titles]
+        for axes, title in zip(self.panels, titles, strict=True):
+            axes.set_title(wrap(title, size[0], points=9))
+
+    @property
+    def corner(self) -> Axes:
+        """The top right panel, which carries a colour bar that all panels share."""
+        return self.panels[self.across - 1]
+
+    def legend(self, handles: Sequence[Artist], names: Sequence[str], title: str = "") -> None:
+        """Add the figure's one legend, to the right of the panels."""
+        self.figure.legend(
+            handles,
+            [wrap(name, 2.4) for name in names],
+            title=wrap(shorten(title), 1.6),
+            loc="upper left",
+            alignment="left",
+            ncols=math.ceil(len(names) / _LEGEND_ROWS),
+        )
+
+    def finish(self, title: str | None) -> Figure:
+        """Size the figure and place the panels, the legend and the title."""
+        self._drop_repeated_axes()
+        for axes in self.panels:
+            self._fit_text(axes)
+        xs, ys, width, height = self._place_panels()
+        legend_x, legend_y = width, ys[0] - self.size[1]
+        for legend in self.figure.legends:
+            box = _inches(legend.get_window_extent())
+            width, height = width + box.width + _GAP, max(height, legend_y + box.height + _GAP)
+        indent = header = 0.0
+        if title:
+            text = self.figure.suptitle(wrap(title, width - 2 * _GAP, points=11), size=11)
+            box = _inches(text.get_window_extent())
+            indent, header = max(0, (box.width - width) / 2 + _GAP), box.height + _GAP
+            text.set_y(1 - _GAP / (height + header))
+
+        whole = np.array([width + 2 * indent, height + header])
+        self.figure.set_size_inches(*whole)
+        for index, axes in enumerate(self.panels):
+            row, column = divmod(index, self.across)
+            corner = np.array([indent + xs[column], height - ys[row]])
+            axes.set_position(Bbox([corner / whole, (corner + self.size) / whole]))
+        for legend in self.figure.legends:
+            legend.set_bbox_to_anchor(tuple([indent + legend_x, height - legend_y] / whole))
+        return self.figure
+
+    def _place_panels(self) -> tuple[list[float], list[float], float, float]:
+        """Columns' left edges, rows' bottom edges from the top, and the width and height."""
+        rows = math.ceil(len(self.panels) / self.across)
+        extents = np.tile([0.0, 0.0, *self.size], (rows * self.across, 1))
+        for index, axes in enumerate(self.panels):
+            if box := axes.get_tightbbox(bbox_extra_artists=axes.child_axes):
+                extents[index] = _inches(box).extents
+        left, bottom, right, top = extents.T.reshape(4, rows, self.across)
+        column_ends = np.cumsum(right.max(axis=0) - left.min(axis=0) + _GAP)
+        row_ends = np.cumsum(top.max(axis=1) - bottom.min(axis=1) + _GAP)
+        xs, ys = column_ends - right.max(axis=0), row_ends + bottom.min(axis=1)
+        return list(xs), list(ys), column_ends[-1] + _GAP, row_ends[-1] + _GAP
+
+    def _drop_repeated_axes(self) -> None:
+        """Label an axis once where neighbouring panels have the very same one."""
+        flat = [axes.name != "3d" and axes.axison for axes in self.panels]
+        xs = [_signature(axes.xaxis) for axes in self.panels]
+        ys = [_signature(axes.yaxis) for axes in self.panels]
+        for index in np.flatnonzero(flat):
+            axes, below, left = self.panels[index], index + self.across, index - 1
+            if below < len(flat) and flat[below] and xs[index] == xs[below]:
+                axes.tick_params(labelbottom=False)
+                axes.xaxis.label.set_visible(False)
+            # Beyond a colour bar, a bare axis would seem to be labelled by the bar.
+            beside = index % self.across and flat[left] and not self.panels[left].child_axes
+            if beside and ys[index] == ys[left]:
+                axes.tick_params(labelleft=False)
+                axes.yaxis.label.set_visible(False)
+
+    def _fit_text(self, axes: Axes) -> None:
+        axes.xaxis.label.set_text(wrap(axes.get_xlabel(), max(self.size[0], 2)))
+        axes.yaxis.label.set_text(wrap(axes.get_ylabel(), max(self.size[1], 2)))
+        if axes.name == "3d":
+            axes.draw(self.canvas.get_renderer())  # only a draw puts its labels in place
+            return
+        labels = axes.get_xticklabels()
+        boxes = [label.get_window_extent().padded(0.02 * DPI) for label in labels]
+        if any(one.overlaps(other) for one, other in pairwise(boxes)):
+            for label in labels:
+                label.set(rotation=90, ha="right", va="center", rotation_mode="anchor")
+
+
+def _wrapped(count: int, width: float, height: float) -> int:
+    """How many panels go in a row. Wide ones are stacked, and others fill even rows."""
+    if width > 2 * height:
+        return math.ceil(count / _MOST_STACKED)
+    fitting = max(int(_ROW_INCHES / width), math.isqrt(count))
+    return math.ceil(count / math.ceil(count / fitting))
+
+
+def _signature(axis: Axis) -> tuple[object, ...]:
+    labels = axis.get_major_formatter().format_ticks(list(axis.get_majorticklocs()))
+    return axis.get_label_text(), *axis.get_view_interval(), *labels
+
+
+def _inches(box: Bbox) -> Bbox:
+    return Bbox(box.get_points() / DPI)

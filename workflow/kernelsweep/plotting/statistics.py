@@ -1,0 +1,34 @@
+"""The few statistics that figures show. Undefined values are skipped; undefined results are NaN."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from kernelsweep.plotting.scales import Floats
+
+
+def cell_means(
+    values: Floats, down: NDArray[np.intp], across: NDArray[np.intp], shape: tuple[int, int]
+) -> Floats:
+    """A matrix of the mean of the values that fall in each cell."""
+    known = np.isfinite(values)
+    cells = (down * shape[1] + across)[known]
+    counts = np.bincount(cells, minlength=shape[0] * shape[1])
+    totals = np.bincount(cells, values[known], minlength=counts.size)
+    return (totals / np.where(counts, counts, np.nan)).reshape(shape)
+
+
+def pearson(x: Floats, y: Floats) -> float:
+    x, y = _complete(x, y)
+    if x.size < 2 or np.ptp(x) == 0 or np.ptp(y) == 0:
+        return np.nan
+    return float(np.corrcoef(x, y)[0, 1])
+
+
+def spearman(x: Floats, y: Floats) -> float:
+    return pearson(*(np.asarray(pd.Series(values).rank(), float) for values in _complete(x, y)))
+
+
+def _complete(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    known = np.isfinite(x) & np.isfinite(y)
+    return x[known], y[known]

@@ -1,0 +1,1 @@
+"""A whole config with its results folder, as the Snakefile and the commands see it."""

@@ -1,0 +1,153 @@
+"""A whole config, and the checks that span its parts."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from pydantic import ValidationInfo, model_validator
+from pydantic_core import PydanticCustomError
+
+from kernelsweep.analyses.analysis import Analysis
+from kernelsweep.analyses.kinds import KINDS, AnyAnalysis
+from kernelsweep.analyses.planner import points_of
+from kernelsweep.common.wording import suggest
+from kernelsweep.config.axes import NAMED_AXES, axes_of
+from kernelsweep.config.datasets import AnyDataset, FileDataset
+from kernelsweep.config.fields import Name, Positive, Section, Several, Text, Whole, problem
+from kernelsweep.config.figures import FigureChoice
+from kernelsweep.config.paths import Place
+from kernelsweep.data.readers.source import would_read
+from kernelsweep.runner.locations import PROVENANCE
+
+MOST_CELLS, MOST_CELLS_IN_ALL, MOST_ROWS = 200_000, 1_000_000, 20_000_000
+RESERVED_NAMES = ("artifacts", "logs")  # Our own folders among the results.
+PLOTS = {name: plot for kind in KINDS.values() for name, plot in kind.plots.items()}
+
+
+class Config(Section):
+    """The keys of the file itself."""
+
+    seed: Whole = 0
+    """The root of every random draw."""
+    results: Text = "results"
+    """The folder for all output, relative to the config."""
+    run: Several[Text] | None = None
+    """The analyses that run when none is named; by default, all."""
+    memory_factor: Positive = 1
+    """Multiplies the memory that each cluster job asks for."""
+    datasets: dict[Text, AnyDataset]
+    """The data sets, by name."""
+    analyses: dict[Name, AnyAnalysis]
+    """The analyses, by the name of their folder of results."""
+
+    def published(self, name: str) -> dict[str, str]:
+        """The files in an analysis's folder, with their captions. No data need be read for this."""
+        analysis = self.analyses[name]
+        files = analysis.tables(
+            len(points_of(self.datasets, analysis.data)) * len(analysis.cells())
+        )
+        for own, figure in sorted(analysis.figures.items()):
+            plot = analysis.plots[figure.plot]
+            files |= {f"figures/{own}.{suffix}": figure.caption(plot) for suffix in plot.suffixes}
+        return files | {PROVENANCE: "The resolved config, seeds, input digests and versions."}
+
+    def datasets_of(self, name: str) -> list[str]:
+        """All that an analysis reads."""
+        return sorted(
+            {each for names in self.analyses[name].references().values() for each in names}
+        )
+
+    def files_of(self, name: str) -> list[str]:
+        datasets = (self.datasets[each] for each in self.datasets_of(name))
+        return [
+            file for each in datasets if isinstance(each, FileDataset) for _, file in each.files()
+        ]
+
+    @model_validator(mode="after")
+    def _check(self, info: ValidationInfo) -> Self:
+        if not self.analyses:
+            raise problem("there must be at least one", "analyses")
+        for name in self.run or ():
+            if name not in self.analyses:
+                raise problem(f"no analysis {name!r}; {suggest(name, self.analyses)}", "run")
+        self._check_counts()
+        taken = set(RESERVED_NAMES)
+        for name, analysis in self.analyses.items():
+            with _within("analyses", name):
+                if name.lower() in taken:
+                    raise problem("another folder of the results has this name")
+                taken.add(name.lower())
+                self._check_analysis(analysis)
+        assert isinstance(info.context, Place)
+        self._check_inputs(info.context)
+        return self
+
+    def _check_counts(self) -> None:
+        """Before any sweep is spelled out."""
+        total = 0
+        for part, sections in ("datasets", self.datasets), ("analyses", self.analyses):
+            for name, section in sections.items():
+                total += (count := section.count())
+                if count > MOST_CELLS:
+                    raise problem(_too_many("the sweeps make", count, MOST_CELLS), part, name)
+        if total > MOST_CELLS_IN_ALL:
+            raise problem(_too_many("all the sweeps make", total, MOST_CELLS_IN_ALL), "analyses")
+
+    def _check_analysis(self, analysis: Analysis) -> None:
+        for key, names in analysis.references().items():
+            for name in names:
+                if name not in self.datasets:
+                    raise problem(f"no data set {name!r}; {suggest(name, self.datasets)}", key)
+                if key != "data" and len(self.datasets[name].points) > 1:
+                    raise problem(f"{name!r} must not be a sweep", key)
+        analysis.check([self.datasets[name] for name in analysis.data])
+        points, cells = points_of(self.datasets, analysis.data), analysis.cells()
+        if (rows := len(points) * len(cells) * max(len(analysis.measures()), 1)) > MOST_ROWS:
+            raise problem(f"the sweeps make {rows:,} results, and the limit is {MOST_ROWS:,}")
+        axes = [*axes_of(points), *axes_of(cells), *NAMED_AXES]
+        for axis in set(analysis.batch) - set(axes):
+            raise problem(f"unknown axis {axis!r}; {suggest(axis, dict.fromkeys(axes))}", "batch")
+        for name, figure in analysis.figures.items():
+            with _within("figures", name):
+                self._check_figure(analysis, figure)
+
+    def _check_figure(self, analysis: Analysis, figure: FigureChoice) -> None:
+        if figure.plot not in PLOTS:
+            raise problem(f"unknown value {figure.plot!r}; {suggest(figure.plot, PLOTS)}", "plot")
+        if figure.plot not in analysis.plots:
+            kinds = (f"`kind: {name}`" for name, kind in KINDS.items() if figure.plot in kind.plots)
+            raise problem(f"{figure.plot} needs {' or '.join(kinds)}", "plot")
+        if lack := analysis.lacks(figure.plot, [self.datasets[name] for name in analysis.data]):
+            raise problem(f"{figure.plot} needs {lack}", "plot")
+        plot, measures = analysis.plots[figure.plot], [{"measure": m} for m in analysis.measures()]
+        factors = [points_of(self.datasets, analysis.data), analysis.cells(), measures or [{}]]
+        figure.check(plot, factors[: {"data": 1, "table": 3}.get(plot.reads, 2)])
+
+    def _check_inputs(self, place: Place) -> None:
+        """A file that this config also publishes would be read before it is brought up to date."""
+        results = place.path(self.results).resolve()
+        for name, dataset in self.datasets.items():
+            for key, file in dataset.files() if isinstance(dataset, FileDataset) else ():
+                path = place.path(file).resolve()
+                maker = path.is_relative_to(results) and (path / "_").relative_to(results).parts[0]
+                if maker in self.analyses and any(
+                    would_read(path, Path(results, maker, own)) for own in self.published(maker)
+                ):
+                    raise problem(
+                        f"{file} is a result of the analysis {maker!r}, so it would be one run "
+                        f"behind; for its embedding, use `analysis: {maker}` in place of `file`",
+                        *("datasets", name, key),
+                    )
+
+
+def _too_many(what: str, count: int, limit: int) -> str:
+    return f"{what} {count:,} combinations, and the limit is {limit:,}"
+
+
+@contextmanager
+def _within(*keys: str) -> Iterator[None]:
+    try:
+        yield
+    except PydanticCustomError as error:
+        raise problem(error.message(), *keys, *(error.context or {})["path"]) from None

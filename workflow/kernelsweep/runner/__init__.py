@@ -1,0 +1,1 @@
+"""Jobs: naming them, running them, sizing them and publishing what they make."""

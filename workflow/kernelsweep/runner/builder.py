@@ -1,0 +1,95 @@
+"""Naming jobs. Equal work gets an equal path, so analyses share it without knowing."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from kernelsweep.common.artifacts import TAG
+from kernelsweep.data.readers import source
+from kernelsweep.runner.fingerprint import Fingerprint, changed_at, digest, fingerprint
+from kernelsweep.runner.jobs import WORDED_STAGES, ZIPPED_STAGES, Job
+
+MOST_JOBS = 100_000
+
+
+@dataclass(frozen=True)
+class Function:
+    """As an argument of a job, it arrives as the function itself."""
+
+    target: str  # "module:function", within this package.
+
+
+class Builder:
+    def __init__(self, environment: str | None) -> None:
+        """`environment` identifies the jobs' libraries, where those are not the ones here."""
+        self.jobs: dict[str, Job] = {}
+        self.code: dict[str, Fingerprint] = {}
+        self._environment = environment
+
+    def add(
+        self,
+        stage: str,
+        target: str,
+        label: str,
+        cost: Callable[..., Any],
+        draws: Job | list[list[int]] | None = None,
+        /,
+        **arguments: Any,
+    ) -> Job:
+        """A job that calls `target`, a function in `analyses`, with these arguments.
+
+        They are JSON, and anywhere within it: a `Job`, which arrives as its artifact's parts;
+        a `Path`, whose bytes then count; or a `Function`.
+        """
+        inputs: dict[str, None] = {}
+        files: dict[str, str] = {}
+        code = {self._key(Function(f"analyses.{target}"), stage): None}
+
+        def reference(value: Job | Path | Function) -> dict[str, Any]:
+            if isinstance(value, Job):
+                inputs[value.path] = None
+                return {TAG: ["artifact", value.path]}
+            if isinstance(value, Path):
+                files[name := f"{_file_digest(value)} {value.name}"] = str(value)
+                return {TAG: ["file", name]}
+            code[key := self._key(value, stage)] = None
+            return {TAG: ["function", key]}
+
+        text = json.dumps(arguments, sort_keys=True, separators=(",", ":"), default=reference)
+        identity = digest([text, [(self.code[k].digest, self.code[k].libraries) for k in code]])
+        suffix = "zip" if stage in ZIPPED_STAGES else "npz"
+        path = f"artifacts/{stage}/{_slug(label)}-{identity[:12]}.{suffix}"
+        if len(self.jobs) > MOST_JOBS:
+            raise ValueError(
+                f"the sweeps make more than {MOST_JOBS:,} jobs; put their finest axes in `batch`"
+            )
+        shapes = draws.path if isinstance(draws, Job) else draws or []
+        job = Job(path, stage, text, list(inputs), files, list(code), cost.__name__, shapes)
+        return self.jobs.setdefault(path, job)
+
+    def _key(self, function: Function, stage: str) -> str:
+        if (key := function.target) not in self.code:
+            found = fingerprint(f"kernelsweep.{key}", stage in WORDED_STAGES)
+            libraries = {"environment": self._environment} if self._environment else found.libraries
+            self.code[key] = replace(found, libraries=libraries)
+        return key
+
+
+def _file_digest(path: Path) -> str:
+    return _cached_digest(path.absolute(), *map(changed_at, [path, *source.files_in(path)]))
+
+
+@cache
+def _cached_digest(path: Path, *stamps: int) -> str:
+    return source.digest(path)
+
+
+def _slug(text: str) -> str:
+    """Text that is safe in a path, a shell command and a Snakemake wildcard."""
+    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+    return re.sub(r"[^\w.]+", "-", plain).strip("-.")[:150] or "unnamed"

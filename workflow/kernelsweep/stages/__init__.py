@@ -1,1 +1,0 @@
-"""Files in, files out: the work behind each rule."""

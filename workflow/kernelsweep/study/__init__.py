@@ -1,1 +1,0 @@
-"""Config in, plan out."""
