@@ -27,7 +27,9 @@ if sweep.targets:
         conda:
             sweep.environment
         params:
-            worker=lambda wildcards, output: sweep.publisher(sweep.analysis_of(wildcards))(wildcards, output),
+            worker=lambda wildcards, output: sweep.publisher(sweep.analysis_of(wildcards))(
+                wildcards, output
+            ),
             captions=sweep.captions,
         shell:
             "{params.worker} {log:q} pages {output:q}"

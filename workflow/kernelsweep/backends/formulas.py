@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 class Base(Enum):
     SQUARED_DISTANCE = auto()
+    DISTANCE = auto()
+    MANHATTAN = auto()
     PRODUCT = auto()
     # The next two are whole kernels, so they may leave out any term that centring removes.
     LINEAR = auto()
@@ -36,6 +38,7 @@ IDENTITY = 1.0  # base
 EXPONENTIAL = 0.0  # 2^max(rate·base, limit)
 POWER = 2.0  # (rate·base + constant)^limit
 TANH = 3.0  # tanh(rate·base + constant)
+DAMPED = 4.0  # (1 + t + constant·t²)·exp(−t), where exp(−t) is as for EXPONENTIAL
 
 LOG2_E = math.log2(math.e)
 _UNDERFLOW = -1023.0  # At this limit the exponential is exactly zero.
@@ -55,7 +58,7 @@ class Profile(NamedTuple):
     @property
     def decays(self) -> bool:
         """Whether it falls from 1 to 0 as the base grows."""
-        return self.kind == EXPONENTIAL
+        return self.kind in (EXPONENTIAL, DAMPED)
 
     def shifted(self) -> "Profile":
         """Less its value at a base of 0, which centring removes, and which would drown the rest."""
@@ -70,6 +73,11 @@ class Profile(NamedTuple):
 def decay(rate: float) -> Profile:
     """exp(−rate·base)."""
     return Profile(EXPONENTIAL, -min(rate * LOG2_E, _STEEPEST), 0.0, _UNDERFLOW)
+
+
+def damped(rate: float, square: float) -> Profile:
+    """(1 + t + square·t²)·exp(−t), where t is rate·base."""
+    return decay(rate)._replace(kind=DAMPED, constant=float(square))
 
 
 def power(rate: float, constant: float, degree: int) -> Profile:

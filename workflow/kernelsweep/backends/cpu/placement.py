@@ -31,8 +31,8 @@ def place(X: Rows, geometry: Geometry, *, centred: bool, summed: bool = False) -
     if scales is not None and scales.ndim == 2:
         X, scales = X / scales, None
     match base:
-        case Base.SQUARED_DISTANCE:
-            return Distances(as_floats(X), scales)
+        case Base.SQUARED_DISTANCE | Base.DISTANCE | Base.MANHATTAN:
+            return Distances(as_floats(X), scales, base)
         case Base.LINEAR if summed and X.shape[1] > DIRECT_COLUMNS:
             return StreamedProducts(X)
         case Base.PRODUCT | Base.LINEAR | Base.COSINE:
@@ -73,10 +73,12 @@ class Tiled(ABC):
 
 
 class Distances(Tiled):
-    """Squared distances, in multiples of `unit`², between rows divided by `scales`."""
+    """Distances in multiples of `unit`, or their squares, between rows divided by `scales`."""
 
-    def __init__(self, X: Floats, scales: Floats | None) -> None:
-        super().__init__(len(X), X.shape[1], X.shape[1] > DIRECT_COLUMNS)
+    def __init__(self, X: Floats, scales: Floats | None, base: Base) -> None:
+        self._terms = loops.GAPS if base is Base.MANHATTAN else loops.SQUARED_GAPS
+        self._rooted, wide = base is Base.DISTANCE, X.shape[1] > DIRECT_COLUMNS
+        super().__init__(len(X), X.shape[1], wide and self._terms != loops.GAPS)
         self._scales, self._centre = scales, None
         if scales is not None or (self.uses_blas and _is_off_centre(spaced(X, 15))):
             self._centre = middle(spaced(X, 15))
@@ -98,7 +100,9 @@ class Distances(Tiled):
             product(points, own.T, out)
             loops.products_to_distances(points, own, self._norms[left:], out)
         else:
-            loops.fill_directly(points, self._panels, left, right, loops.SQUARED_GAPS, out, upper)
+            loops.fill_directly(points, self._panels, left, right, self._terms, out, upper)
+        if self._rooted:
+            loops.take_roots(out[: len(points)], right - left)
 
     def diagonal(self) -> float:
         return 0.0

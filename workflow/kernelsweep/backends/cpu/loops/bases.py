@@ -6,9 +6,11 @@ from numpy.typing import NDArray
 from kernelsweep.backends.cpu.loops.jit import inline, loop
 from kernelsweep.backends.cpu.loops.lanes import (
     WIDTH,
+    absolute,
     at_most,
     count_ones,
     load,
+    root,
     store,
     total,
     zeros,
@@ -19,7 +21,7 @@ from kernelsweep.common.arrays import Floats
 # Below this share of |x|² + |y|², the product form of a distance has lost four digits.
 _CANCELLED = 1e-4
 
-PRODUCTS, SQUARED_GAPS = range(2)  # What `fill_directly` sums over the columns.
+PRODUCTS, SQUARED_GAPS, GAPS = range(3)  # What `fill_directly` sums over the columns.
 
 
 @loop
@@ -51,6 +53,12 @@ def fill_directly(
                     sum_a = sum_a + (right - left[a, k]) * (right - left[a, k])
                     sum_b = sum_b + (right - left[b, k]) * (right - left[b, k])
                     sum_c = sum_c + (right - left[c, k]) * (right - left[c, k])
+            elif terms == GAPS:
+                for k in range(left.shape[1]):
+                    right = load(panels, (panel, k, 0))
+                    sum_a = sum_a + absolute(right - left[a, k])
+                    sum_b = sum_b + absolute(right - left[b, k])
+                    sum_c = sum_c + absolute(right - left[c, k])
             else:
                 for k in range(left.shape[1]):
                     right = load(panels, (panel, k, 0))
@@ -60,6 +68,13 @@ def fill_directly(
             store(out, (a, at), sum_a)
             store(out, (b, at), sum_b)
             store(out, (c, at), sum_c)
+
+
+@loop
+def take_roots(tile: Floats, columns: int) -> None:
+    for i in range(len(tile)):
+        for at in range(0, columns, WIDTH):
+            store(tile, (i, at), root(load(tile, (i, at))))
 
 
 @inline

@@ -9,7 +9,7 @@ import numpy as np
 from kernelsweep.backends.cpu.loops.jit import inline, loop
 from kernelsweep.backends.cpu.loops.lanes import WIDTH, load, store, total, zeros
 from kernelsweep.backends.cpu.loops.profiles import evaluate, read
-from kernelsweep.backends.formulas import EXPONENTIAL
+from kernelsweep.backends.formulas import DAMPED, EXPONENTIAL
 from kernelsweep.common.arrays import Floats, Indices
 
 # Layers of the per-row table, of shape (4, kernels, padded rows): the offsets; R[i, i];
@@ -59,7 +59,7 @@ def calibrate(
         if sources[k] != geometry:
             continue
         kind, rate, constant, limit, shift = read(profiles, k)
-        if kind == EXPONENTIAL:
+        if kind in (EXPONENTIAL, DAMPED):
             near_one = 0
             for a in range(1, anchors):
                 near_one += pilot[a - 1, a * step] * rate > -1.0

@@ -103,6 +103,19 @@ below = _comparison("<")
 at_most = _comparison("<=")
 
 
+def _unary(name: str) -> Any:
+    """LLVM's function of this name, on each lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind, full_name = ir.FunctionType(_FLOATS, [_FLOATS]), f"llvm.{name}.v{WIDTH}f64"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, full_name), values)
+
+    return intrinsic(lambda typing, lanes: (_LANES(lanes), generate))
+
+
+absolute, root = _unary("fabs"), _unary("sqrt")
+
+
 def _address(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
     array = context.make_array(kinds[0])(context, builder, values[0])
     index = [

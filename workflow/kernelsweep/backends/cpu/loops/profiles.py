@@ -4,13 +4,15 @@ from kernelsweep.backends.cpu.loops.jit import inline, loop
 from kernelsweep.backends.cpu.loops.lanes import (
     WIDTH,
     Lanes,
+    below,
     into_exponent,
+    keep,
     load,
     maximum,
     minimum,
     store,
 )
-from kernelsweep.backends.formulas import EXPONENTIAL, LOG2_E, POWER, TANH
+from kernelsweep.backends.formulas import DAMPED, EXPONENTIAL, LOG2_E, POWER, TANH
 from kernelsweep.common.arrays import Floats
 
 # Adding this rounds to an integer and leaves it, biased as an exponent, in the lowest bits.
@@ -33,6 +35,19 @@ def _exp2_minus(exponent: Lanes, shift: float) -> Lanes:
     series = odd * r + even
     scale = into_exponent(rounded)
     return (scale * r) * series + (scale - shift)
+
+
+@inline
+def _damped_minus(exponent: Lanes, square: float, shift: float) -> Lanes:
+    """(1 + t + square·t²)·exp(−t) − shift, where exp(−t) is 2^exponent."""
+    t = exponent * (-1 / LOG2_E)
+    value = _exp2_minus(exponent, shift) + _exp2_minus(exponent, 0.0) * (t * (t * square + 1.0))
+    if not shift:
+        return value
+    # Near 0 the two terms cancel, so the Taylor series takes their place.
+    series = (t * (1 / 30 - square / 6) + (square / 2 - 1 / 8)) * t + (1 / 3 - square)
+    series, near = (series * t + (square - 1 / 2)) * (t * t), below(t, 2e-3)
+    return keep(series, near, 0.0) + keep(value, ~near, 0.0)
 
 
 @inline
@@ -65,6 +80,8 @@ def evaluate(base: Lanes, profile: tuple[float, float, float, float, float]) -> 
     kind, rate, constant, limit, shift = profile
     if kind == EXPONENTIAL:
         return _exp2_minus(maximum(base * rate, limit), shift)
+    if kind == DAMPED:
+        return _damped_minus(maximum(base * rate, limit), constant, shift)
     if kind == POWER:
         return _power_minus(base * rate, constant, limit, shift)
     if kind == TANH:
