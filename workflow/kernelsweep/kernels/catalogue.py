@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar, dataclass_transform
 
-from kernelsweep.backends.formulas import Base, Profile, decay, power, tanh
+from kernelsweep.backends.formulas import Base, Profile, damped, decay, power, tanh
 from kernelsweep.common.keys import Key, keys_of
 from kernelsweep.kernels.kernel import Kernel, Radial
 
@@ -90,6 +90,29 @@ class Rbf(Radial):
     @classmethod
     def needs_sigma(cls, given: Collection[str] = ()) -> bool:
         return "gamma" not in given
+
+
+@built_in
+class Matern(Radial):
+    """exp(−t), (1 + t)·exp(−t) or (1 + t + t²/3)·exp(−t), with t = √(2ν)·‖x/σ − y/σ‖"""
+
+    name, base = "matern", Base.DISTANCE
+    label = "Matérn"
+
+    smoothness: Annotated[
+        float,
+        Key(label="ν: 0.5, 1.5 or 2.5. The higher, the nearer to `rbf`.", choices=(0.5, 1.5, 2.5)),
+    ] = 1.5
+
+    def profile(self, unit: float, columns: int) -> Profile:
+        rate = math.sqrt(2 * self.smoothness) * self.in_sigmas(unit)
+        return decay(rate) if self.smoothness == 0.5 else damped(rate, (self.smoothness - 1.5) / 3)
+
+    def spectrum(self, random: Any, shape: tuple[int, int]) -> tuple[Any, Any]:
+        """A multivariate t, with 2ν degrees of freedom."""
+        freedom = 2 * self.smoothness
+        tails = (freedom / random.chisquare(freedom, shape[1])) ** 0.5
+        return self.sigma, random.standard_normal(shape) * tails
 
 
 @built_in
