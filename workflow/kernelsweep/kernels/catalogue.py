@@ -116,6 +116,40 @@ class Matern(Radial):
 
 
 @built_in
+class Laplacian(Kernel):
+    """exp(−γ‖x − y‖₁)"""
+
+    name, base = "laplacian", Base.MANHATTAN
+    label = "Laplacian"
+
+    gamma: Gamma = None
+
+    def profile(self, unit: float, columns: int) -> Profile:
+        return decay(float(self.gamma or 1 / columns) * unit)
+
+    def is_definite(self) -> bool:
+        return True
+
+    def spectrum(self, random: Any, shape: tuple[int, int]) -> tuple[Any, Any]:
+        columns = shape[0] - 1
+        return 1 / (self.gamma or 1 / columns), random.standard_cauchy(shape)
+
+
+@built_in
+class Distance(Kernel):
+    """−‖x − y‖, under which `cka` is the squared distance correlation"""
+
+    name, base = "distance", Base.DISTANCE
+    label = "distance"
+
+    def profile(self, unit: float, columns: int) -> Profile:
+        return power(-unit, 0, 1)
+
+    def is_definite(self) -> bool:
+        return False  # It is so only once it is centred.
+
+
+@built_in
 class Sigmoid(Kernel):
     """tanh(γ x·y + coef0)"""
 

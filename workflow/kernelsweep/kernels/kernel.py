@@ -35,7 +35,10 @@ class Kernel(ABC):
         return Geometry(self.base)
 
     def spectrum(self, random: Any, shape: tuple[int, int]) -> tuple[Any, Any]:
-        """For Fourier features: what divides the rows, and a frequency in each column."""
+        """For Fourier features: what divides the rows, and an array of frequencies.
+
+        It has a row for each of the data's columns, and one more, which is overwritten.
+        """
         raise ValueError(
             f"Fourier features approximate kernels such as the rbf kernel, not {self.name}; "
             "use approximation 'nystrom'"
