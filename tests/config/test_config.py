@@ -34,7 +34,7 @@ def write(tmp_path, dataset="generator: gaussian", analysis="", top=""):
         ("top", "seed: 1\nseed: 2", 'line 2, column 1: found duplicate key "seed"'),
         ("top", "seed: [1", "line 2"),
         ("dataset", "generator: gausian", "datasets.d.generator: unknown generator 'gausian'; did you mean 'gaussian'?"),
-        ("dataset", "generater: toy", "datasets.d: needs `generator` or `file`, but has `generater`"),
+        ("dataset", "generater: toy", "datasets.d: needs `generator`, `file` or `analysis`, but has `generater`"),
         ("dataset", "generator: toy, sample: 5", "datasets.d.sample: unknown key; did you mean 'samples'?"),
         ("dataset", "generator: toy, samples: many", "datasets.d.samples: must be a valid integer, not 'many'"),
         ("dataset", "generator: toy, samples: [9, true]", "datasets.d.samples[1]: must be a valid integer"),

@@ -21,6 +21,8 @@ from kernelsweep.config.fields import (
     problem,
 )
 from kernelsweep.config.figures import FigureChoice, Plot
+from kernelsweep.config.own import is_own
+from kernelsweep.config.summary_choice import SummaryChoice
 from kernelsweep.features.approximation import APPROXIMATIONS, Approximation
 from kernelsweep.kernels.rules import CONVENTIONS
 
@@ -55,6 +57,8 @@ class Analysis(Section):
     table_stage: ClassVar[str]
     sides: ClassVar[int]  # 1 if it reads only X.
     split: ClassVar[bool] = False  # Whether each column, or layer, is a variable of its own.
+    columns: ClassVar[tuple[str, ...]]  # Of its tables, beside the axes.
+    result_axes: ClassVar[tuple[str, ...]] = ()  # Columns that tell apart the rows of one result.
 
     data: Sweep[Text]
     """The data sets, by name."""
@@ -72,6 +76,8 @@ class Analysis(Section):
     """Axes whose values share one job. It changes no number."""
     figures: dict[Name, FigureChoice] = {}
     """The figures, by file name."""
+    summary: SummaryChoice | None = None
+    """A table of means over replicates."""
 
     @abstractmethod
     def jobs(self, planner: "Planner", batch: "Batch") -> dict[str, "Job | None"]:
@@ -80,6 +86,11 @@ class Analysis(Section):
     @abstractmethod
     def tables(self, results: int) -> dict[str, str]:
         """The files that it publishes, with their captions. `results` counts draws × cells."""
+
+    def plot_of(self, figure: FigureChoice) -> Plot:
+        if is_own(figure.plot):
+            return Plot(figure.plot, "own", ("parameters",), f"Drawn by {figure.plot}.")
+        return self.plots[figure.plot]
 
     def measures(self) -> list[str]:
         return []
@@ -111,8 +122,8 @@ class Analysis(Section):
         for cell in self.cells():
             self._check_cell(cell)
 
-    def lacks(self, plot: str, datasets: Sequence[Dataset]) -> str | None:
-        """What one of its plots needs, and does not have here."""
+    def lacks(self, figure: FigureChoice, datasets: Sequence[Dataset]) -> str | None:
+        """What one of its figures needs, and does not have here."""
         return None
 
     _cells: dict[str, list[Cell]] = {}

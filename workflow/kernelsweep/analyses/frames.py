@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from kernelsweep.analyses.spreadsheet import csv_bytes
+from kernelsweep.common.wording import suggest
 from kernelsweep.runner.output import Output
 
 # Columns that place a row in the plan. They order it and select it, and are not published.
@@ -22,6 +23,13 @@ class SweepLayout(TypedDict):
     point_axes: list[str]
     cell_axes: list[str]
     measures: list[str]
+
+
+class Kept(TypedDict):
+    """The rows that a figure or a summary takes."""
+
+    values: dict[str, list[Any]]  # Of some columns.
+    diagonal: bool
 
 
 def with_axes(sweep: SweepLayout, results: Iterable[pd.DataFrame]) -> pd.DataFrame:
@@ -41,12 +49,13 @@ def with_axes(sweep: SweepLayout, results: Iterable[pd.DataFrame]) -> pd.DataFra
 
 
 def unswept(sweep: SweepLayout) -> list[str]:
-    """The columns of the axes that have one value."""
+    """The columns of the axes that have one value. A glob's stays, however few it matches."""
     sides = (
         (sweep["points"], sweep["point_axes"]),
         (sweep["cells"], [*sweep["cell_axes"], "percent"]),
     )
-    return [a for cells, axes in sides for a in axes if len(pd.unique(axis_values(cells, a))) == 1]
+    lone = (a for cells, axes in sides for a in axes if len(pd.unique(axis_values(cells, a))) == 1)
+    return [axis for axis in lone if axis not in ("file", "y_file")]
 
 
 def as_csv(name: str, table: pd.DataFrame, without: Sequence[str] = ()) -> Output:
@@ -61,11 +70,14 @@ def as_frame(table: pd.DataFrame, notes: Iterable[str]) -> Output:
     return Output("", stream.getvalue(), list(dict.fromkeys(notes)))
 
 
-def read_frame(table: Sequence[Output], kept: Mapping[str, list[Any]] = {}) -> pd.DataFrame:
-    """`kept` has the values to keep of some columns."""
+def read_frame(table: Sequence[Output], kept: Kept | None = None) -> pd.DataFrame:
     frame: pd.DataFrame = pa.ipc.open_stream(table[0].content).read_pandas()
-    for column, values in kept.items():
+    for column, values in kept["values"].items() if kept else ():
+        for absent in set(values) - set(present := frame[column].unique()):
+            raise ValueError(f"{column} is never {absent!r}; {suggest(absent, map(str, present))}")
         frame = frame[frame[column].isin(values)]
+    if kept and kept["diagonal"] and (frame := frame[frame["x"] == frame["y"]]).empty:
+        raise ValueError("`diagonal` keeps the pairs whose names are the same, and there are none")
     return frame.reset_index(drop=True)
 
 

@@ -19,6 +19,9 @@ from kernelsweep.config.axes import (
 )
 from kernelsweep.config.datasets import Dataset
 from kernelsweep.config.figures import FigureChoice
+from kernelsweep.config.own import is_own
+from kernelsweep.config.row_choice import RowChoice
+from kernelsweep.config.summary_choice import SummaryChoice
 from kernelsweep.runner.builder import Builder, Function
 from kernelsweep.runner.jobs import Job
 
@@ -53,8 +56,16 @@ class Planner:
     ) -> None:
         self.analysis, self._datasets, self._sources = analysis, datasets, sources
         self.add, self.points = sources.builder.add, points_of(datasets, analysis.data)
+        # For each point: its data set, and its place among that one's points.
+        self._origins = [
+            (name, k)
+            for name in sorted(set(analysis.data))
+            for k in range(len(datasets[name].points))
+        ]
         self._layers = [
-            sources.layers(datasets[point["data"]], point) if analysis.split else None
+            sources.layers(point["data"], datasets[point["data"]], point)
+            if analysis.split
+            else None
             for point in self.points
         ]
         self.cells = analysis.cells("linear" if any(self._layers) else "rbf")
@@ -74,35 +85,58 @@ class Planner:
     @cached_property
     def table(self) -> Job:
         label = " ".join(sorted(set(self.analysis.data)))
-        sweep = {"points": self.points, "cells": self.cells, "measures": self.analysis.measures()}
-        sweep |= {"point_axes": axes_of(self.points), "cell_axes": axes_of(self.cells)}
         naming = self.analysis.table_stage, label, costs.of_table
-        return self.add("table", *naming, sweep=sweep, blocks=self.blocks)
+        return self.add(
+            "table", *naming, sweep=self._layout(self.points, self.cells), blocks=self.blocks
+        )
+
+    def summary(self, choice: SummaryChoice) -> Job:
+        groups, merged = {}, []
+        for place, cells in ("point", self.points), ("cell", self.cells):
+            found = batches(cells, choice.over)
+            places = {member: k for k, (_, members) in enumerate(found) for member in members}
+            groups[place] = [places[member] for member in range(len(cells))]
+            merged.append([common for common, _ in found])
+        keys = [axis for axis in self.analysis.result_axes if axis not in choice.over]
+        if choice.diagonal and len(keys) == 1:  # The two are one axis.
+            keys = []
+        return self.add(
+            "table",
+            "stages.summarise:run",
+            f"summary {self.table.label}",
+            costs.of_table,
+            table=self.table,
+            kept=self._kept(choice),
+            groups=groups,
+            sweep=self._layout(*merged),
+            keys=[*keys, "measure" if self.analysis.measures() else "component"],
+            options={"level": choice.level, "alpha": choice.alpha, "digits": choice.digits},
+        )
 
     def figure(self, figure: FigureChoice) -> Job:
-        plot = self.analysis.plots[figure.plot]
+        plot = self.analysis.plot_of(figure)
         points, cells = figure.selection(self.points), figure.selection(self.cells)
-        inputs: dict[str, Any]
+        inputs: dict[str, Any] = {"plot": Function(plot.function), "options": figure.options(plot)}
         if plot.reads == "data":
-            inputs = {"data": (source := self._alone(points[0])), "name": figure.plot}
+            inputs |= {"data": (source := self._alone(points[0])), "name": figure.plot}
         elif plot.reads == "kernel":
             pictures = [self._picture(point, cell) for point in points for cell in cells]
             panels = [self.points[point] | self.cells[cell] for point in points for cell in cells]
-            inputs, source = {"pictures": pictures, "cells": panels}, pictures[0]
+            inputs, source = inputs | {"pictures": pictures, "cells": panels}, pictures[0]
         elif plot.reads == "tests":
             block, place = self.find(points[0], cells[0])
-            inputs = {"tests": (source := block["tests"]), "place": place}
+            inputs |= {"tests": (source := block["tests"]), "place": place}
         else:
-            measures = [{"measure": name} for name in self.analysis.measures()]
-            kept: dict[str, list[Any]] = {"point": points, "cell": cells}
-            if measures:
-                kept["measure"] = [measures[k]["measure"] for k in figure.selection(measures)]
-            inputs = {"table": (source := self.table), "kept": kept}
+            inputs |= {"table": (source := self.table), "kept": self._kept(figure)}
+        if plot.reads == "own":
+            function = self._sources.function(figure.plot, figure.parameters.values())
+            inputs |= {"plot": function, "name": figure.plot}
+        elif plot.reads == "table":
+            unnamed = [a for a in self.analysis.result_axes if a not in figure.shown(plot)]
+            inputs["unnamed"] = unnamed[:-1] if figure.diagonal else unnamed
             inputs["by_value"] = "sigma_x" not in plot.shows
         naming = f"stages.draw_{plot.reads}:run", f"{figure.plot} {source.label}", costs.of_figure
-        return self.add(
-            "figure", *naming, plot=Function(plot.function), options=figure.options(plot), **inputs
-        )
+        return self.add("figure", *naming, **inputs)
 
     def find(self, point: int, cell: int) -> tuple[dict[str, Any], list[int]]:
         """The block that has this result, and the result's place within it."""
@@ -110,27 +144,29 @@ class Planner:
         return block, [block["points"].index(point), block["cells"].index(cell)]
 
     def lone_draw(self, name: str, like: Job | None = None) -> Job:
-        [point] = points_of(self._datasets, [name])
-        return self._sources.draws(self._datasets[name], point, [point], like)
+        return self._sources.draws(self._datasets[name], [0], like)
+
+    def _layout(self, points: list[Cell], cells: list[Cell]) -> dict[str, Any]:
+        axes = {"point_axes": axes_of(points), "cell_axes": axes_of(cells)}
+        return {"points": points, "cells": cells, "measures": self.analysis.measures()} | axes
+
+    def _kept(self, choice: RowChoice) -> dict[str, Any]:
+        values: dict[str, Any] = {
+            "point": choice.selection(self.points),
+            "cell": choice.selection(self.cells),
+        }
+        for axis in choice.where.keys() & {"measure", *self.analysis.result_axes}:
+            values[axis] = sorted(map(str, choice.where[axis]))
+        return {"values": values, "diagonal": choice.diagonal}
 
     def _data_jobs(self) -> Iterator[tuple[list[int], Job]]:
-        for name in dict.fromkeys(point["data"] for point in self.points):
-            own, dataset = (
-                [k for k, p in enumerate(self.points) if p["data"] == name],
-                self._datasets[name],
-            )
-            axes = {*self.analysis.batch, *dataset.batch} - {"data", "generator"}
-            for common, members in batches([self.points[k] for k in own], axes):
-                points = [own[member] for member in members]
-                if layers := self._layers[points[0]]:
-                    yield points, layers[0]
-                else:
-                    yield (
-                        points,
-                        self._sources.draws(
-                            dataset, common, [self.points[k] for k in points], None
-                        ),
-                    )
+        for start, name in ((k, name) for k, (name, own) in enumerate(self._origins) if not own):
+            dataset = self._datasets[name]
+            layers = self._layers[start : start + len(dataset.points)]
+            for members in self._sources.batches(dataset, self.analysis.batch, any(layers)):
+                listing = layers[members[0]]
+                job = listing[0] if listing else self._sources.draws(dataset, members)
+                yield [start + member for member in members], job
 
     def _draws(self, data: Job, point: int) -> dict[str, Any]:
         layers = self._layers[point]
@@ -167,14 +203,16 @@ class Planner:
         # Exact work is the same whether or not its analysis also approximates.
         axes = (axis for axis in ("standardize", "kernel", *SETTING_AXES) if axis in cell)
         setting = {axis: cell[axis] for axis in axes if cell[axis] != "exact"}
-        return setting | {"parameters": kernel_parameters(cell)}
+        parameters = kernel_parameters(cell)
+        for axis in "kernel", "kernel_y":
+            if is_own(cell.get(axis)):
+                setting[axis] = self._sources.function(cell[axis], parameters.values())
+        return setting | {"parameters": parameters}
 
     def _alone(self, point: int) -> Job:
         """One draw in a job of its own, which stays the same as its batch grows."""
-        [(common, _)] = batches([self.points[point]], ())
-        return self._sources.draws(
-            self._datasets[common["data"]], common, [self.points[point]], None
-        )
+        name, place = self._origins[point]
+        return self._sources.draws(self._datasets[name], [place])
 
     def _picture(self, point: int, cell: int) -> Job:
         data, alone = self._alone(point), len(self.find(point, cell)[0]["points"]) == 1

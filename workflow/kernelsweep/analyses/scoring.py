@@ -9,7 +9,7 @@ from kernelsweep.analyses.analysis import Analysis
 from kernelsweep.common import costs
 from kernelsweep.config.datasets import Dataset
 from kernelsweep.config.fields import Switch, Whole, one_of, problem
-from kernelsweep.config.figures import Plot
+from kernelsweep.config.figures import FigureChoice, Plot
 from kernelsweep.dependence.measures import MEASURES
 from kernelsweep.runner.jobs import Job
 
@@ -26,7 +26,10 @@ SCORE_PLOTS = {
         "plotting.heatmap:draw", "table", CELL_KEYS, "The scores, on one colour scale per panel."
     ),
     "curves": Plot(
-        "plotting.curves:draw", "table", ("x", *CLOUD_KEYS), "The score along one axis."
+        "plotting.curves:draw",
+        "table",
+        ("x", "y", *CLOUD_KEYS, "band", "alpha"),
+        "The score, or the share of tests rejected, along one axis.",
     ),
 }
 
@@ -35,6 +38,7 @@ class Scoring(Analysis):
     sides = 2
 
     measure: list[MeasureName]
+    permutations: int | None
     shift: Switch = False
     """The rows are a time series: test with circular shifts."""
     exchangeable: Switch = False
@@ -50,6 +54,10 @@ class Scoring(Analysis):
         super().check(datasets)
         if self.shift and any(getattr(dataset, "groups", None) for dataset in datasets):
             raise problem("a shift moves one whole series, so it cannot keep groups", "shift")
+
+    def lacks(self, figure: FigureChoice, datasets: Sequence[Dataset]) -> str | None:
+        reads_tests = self.plot_of(figure).reads == "tests" or figure.y == "rejected"
+        return "`permutations`" if reads_tests and self.permutations == 0 else None
 
     def _scored_and_tested(
         self, planner: "Planner", batch: "Batch", summed: Job, test: str, permutations: int

@@ -1,74 +1,146 @@
-"""The job that makes a data set's draws."""
+"""The jobs that make a data set's draws."""
 
+from collections.abc import Callable, Iterable
+from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kernelsweep.common import costs
-from kernelsweep.config.axes import Cell, describe
-from kernelsweep.config.datasets import Dataset, FileDataset, Generated
+from kernelsweep.config.axes import FILE_AXES, Cell, batches, describe
+from kernelsweep.config.datasets import (
+    Dataset,
+    EmbeddedDataset,
+    FileDataset,
+    Generated,
+    OwnGenerated,
+    Seeded,
+)
 from kernelsweep.config.paths import Place
 from kernelsweep.data.readers.source import holds_named_arrays
 from kernelsweep.runner.builder import Builder, Function
 from kernelsweep.runner.jobs import Job
+from kernelsweep.runner.own_source import files_named, roots_of
+
+if TYPE_CHECKING:
+    from kernelsweep.analyses.planner import Planner
 
 _LAYER_KEYS = ("file", "y_file", "x", "y")
+_MANY_SEEDS, _SEEDS_IN_A_JOB = 32, 25
 
 
 class Sources:
-    def __init__(self, builder: Builder, place: Place, seed: int) -> None:
-        self.builder, self.place, self.seed = builder, place, seed
+    def __init__(
+        self, builder: Builder, place: Place, seed: int, planner: Callable[[str], "Planner"]
+    ) -> None:
+        self.builder, self.seed, self._place, self._planner = builder, seed, place, planner
 
-    def draws(self, dataset: Dataset, common: Cell, points: list[Cell], like: Job | None) -> Job:
-        """`common` is what the points share. `like` has the columns that a file must match."""
-        label = describe({axis: value for axis, value in common.items() if axis != "data"})
-        if isinstance(dataset, Generated):
-            return self._generated(dataset, label, points)
-        assert isinstance(dataset, FileDataset)
-        samples = [
-            [p["samples"], p.get("seed", self.seed)] if "samples" in p else None for p in points
-        ]
-        files = self._files(dataset, points[0])
-        return self.builder.add(
-            "data",
-            "stages.read:run",
-            f"{files['file'].name} {label}",
-            costs.of_data,
-            like,
-            files=files,
-            options=dataset.reading(),
-            samples=samples,
-            like=like,
+    def batches(self, dataset: Dataset, batched: Iterable[str], layered: bool) -> list[list[int]]:
+        """The indices of the points that share each job."""
+        if isinstance(dataset, EmbeddedDataset):  # As they did when they were fitted.
+            planner = self._planner(dataset.analysis)
+            width = len(planner.cells)
+            return [
+                [p * width + c for p in b["points"] for c in b["cells"]] for b in planner.blocks
+            ]
+        assert isinstance(dataset, Seeded)
+        points, axes = (
+            dataset.points,
+            {*batched, *dataset.batch} - set(FILE_AXES if layered else ()),
         )
+        if len(dataset.seed or ()) >= _MANY_SEEDS and "batch" not in dataset.model_fields_set:
+            points = [point | {"seed": point["seed"] // _SEEDS_IN_A_JOB} for point in points]
+        return [members for _, members in batches(points, axes)]
 
-    def layers(self, dataset: Dataset, point: Cell) -> tuple[Job, dict[str, Any]] | None:
-        """Where the files hold layers: the job that lists them, and how others open them."""
+    def draws(self, dataset: Dataset, members: list[int], like: Job | None = None) -> Job:
+        """`like` has the columns that a file must be read to match."""
+        points = [dataset.points[member] for member in members]
+        shared = {a: v for a, v in points[0].items() if all(point.get(a) == v for point in points)}
+        # Only a sweep has a file's name among its axes, and the job is the same without one.
+        label = describe({a: v for a, v in shared.items() if a not in FILE_AXES})
+        match dataset:
+            case Generated():
+                return self._generated(dataset, label, points)
+            case OwnGenerated():
+                return self._own(dataset, label, points)
+            case FileDataset():
+                return self._read(dataset, label, points, like)
+            case EmbeddedDataset():
+                return self._embedded(dataset, members)
+        raise TypeError(f"no job makes a {type(dataset).__name__}")
+
+    def layers(self, name: str, dataset: Dataset, point: Cell) -> tuple[Job, dict[str, Any]] | None:
+        """Where a point's files hold layers: the job that lists them, and how others open them."""
         if not isinstance(dataset, FileDataset):
             return None
         if not holds_named_arrays((files := self._files(dataset, point))["file"]):
             return None
         if extra := dataset.model_fields_set - set(_LAYER_KEYS):
-            key = f"datasets.{point['data']}.{min(extra)}"
-            raise ValueError(f"{key}: layers take only {', '.join(_LAYER_KEYS)}")
+            raise ValueError(
+                f"datasets.{name}.{min(extra)}: layers take only {', '.join(_LAYER_KEYS)}"
+            )
         layers = {"files": files, "x": dataset.x, "y": dataset.y}
         naming = "stages.list_layers:run", files["file"].name, costs.of_listing
         return self.builder.add("data", *naming, layers=layers), layers
 
+    def function(self, target: str, values: Iterable[Any]) -> Function:
+        """A user's own. Any of the `values` of its parameters may name a file that it reads."""
+        folder, texts = str(self._place.folder), {v for v in values if isinstance(v, str)}
+        files = sorted(text for text in texts if files_named(text, roots_of(target, folder)))
+        return Function(target, (folder, *files))
+
     def _files(self, dataset: FileDataset, point: Cell) -> dict[str, Path]:
-        return {key: self.place.path(name) for key, name in dataset.files(point)}
+        return {key: self._place.path(name) for key, name in dataset.files(point)}
 
     def _generated(self, dataset: Generated, label: str, points: list[Cell]) -> Job:
+        shapes = [[point["samples"], sum(dataset.recipe.columns(point))] for point in points]
+        fixed = {"seed": self.seed} | dataset.switches()
         arguments = [
-            {"seed": self.seed}
-            | dataset.switches()
-            | {axis: value for axis, value in point.items() if axis not in ("data", "generator")}
-            for point in points
+            fixed | {a: v for a, v in point.items() if a != "generator"} for point in points
         ]
-        return self.builder.add(
-            "data",
-            "stages.generate:run",
+        generator = Function(f"data.generators:{dataset.generator}")
+        naming = "stages.generate:run", label, costs.of_data
+        return self.builder.add("data", *naming, shapes, generator=generator, points=arguments)
+
+    def _own(self, dataset: OwnGenerated, label: str, points: list[Cell]) -> Job:
+        calls = [
+            (p.get("seed", self.seed), {name: p[name] for name in dataset.parameters})
+            for p in points
+        ]
+        generator = self.function(dataset.generator, (v for _, own in calls for v in own.values()))
+        naming = (
+            "stages.generate_own:run",
             label,
             costs.of_data,
-            [[point["samples"], sum(dataset.recipe.columns(point))] for point in points],
-            generator=Function(f"data.generators:{dataset.generator}"),
-            points=arguments,
+            list(map(costs.guessed_shape, points)),
+        )
+        return self.builder.add(
+            "data", *naming, generator=generator, name=dataset.generator, points=calls
+        )
+
+    def _read(self, dataset: FileDataset, label: str, points: list[Cell], like: Job | None) -> Job:
+        reads = [
+            (
+                files,
+                [(p["samples"], p.get("seed", self.seed)) if "samples" in p else None for p in own],
+            )
+            for files, own in groupby(points, lambda point: self._files(dataset, point))
+        ]
+        naming = "stages.read:run", f"{reads[0][0]['file'].name} {label}", costs.of_data
+        return self.builder.add(
+            "data", *naming, like, reads=reads, options=dataset.reading(), like=like
+        )
+
+    def _embedded(self, dataset: EmbeddedDataset, members: list[int]) -> Job:
+        planner = self._planner(dataset.analysis)
+        results = [divmod(member, len(planner.cells)) for member in members]
+        block, _ = planner.find(*results[0])
+        places = [
+            (block["points"].index(point), block["cells"].index(cell)) for point, cell in results
+        ]
+        fits: Job = block["fits"]
+        data = self.builder.jobs[str(fits.draws)]
+        naming = "embedding.as_data:run", f"{fits.label} embedded", costs.of_data, data
+        places = [(draw * len(block["cells"]) + cell, draw) for draw, cell in places]
+        return self.builder.add(
+            "data", *naming, fits=fits, data=data, places=places, x=dataset.x, y=dataset.y
         )

@@ -17,6 +17,7 @@ class Base(Enum):
     # The next two are whole kernels, so they may leave out any term that centring removes.
     LINEAR = auto()
     COSINE = auto()
+    FUNCTION = auto()  # The geometry's `function` gives the values.
     GIVEN = auto()  # The rows are those of the kernel matrix.
 
 
@@ -31,7 +32,7 @@ class Geometry(NamedTuple):
     def key(self) -> Hashable:
         """Equal where kernels can share their bases, as all isotropic sigmas do."""
         scales = self.scales if self.scales is None else (self.scales.shape, self.scales.tobytes())
-        return id(self.base), scales, id(self.function)
+        return id(self.base), scales, self.function
 
 
 IDENTITY = 1.0  # base

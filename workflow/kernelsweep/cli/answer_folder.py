@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from kernelsweep.cli.options import files_of
 from kernelsweep.cli.terminal import say
 from kernelsweep.data.readers.source import would_read
 from kernelsweep.runner.ledger import owners, recorded, update_folder
@@ -13,7 +14,9 @@ class AnswerFolder:
     def __init__(self, args: Namespace) -> None:
         self._folder, model = args.out, getattr(args, "model", None)
         keys = "file", "y_file", "label_file", "model"
-        self._inputs = [path for key in keys if (path := getattr(args, key, None))]
+        self._inputs = [
+            path for key in keys if vars(args).get(key) for path in files_of(vars(args)[key])
+        ]
         self._owner = "project" if model else args.command
         # Rows that a model places are part of the answer that holds the model.
         self._replaced = [

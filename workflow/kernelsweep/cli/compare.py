@@ -6,8 +6,8 @@ from typing import Any
 
 from kernelsweep.cli.answer_folder import AnswerFolder
 from kernelsweep.cli.direct import Direct
-from kernelsweep.cli.options import Settings, analysis_of, dataset_of
-from kernelsweep.cli.terminal import say
+from kernelsweep.cli.options import Settings, analysis_of, dataset_of, swept_files
+from kernelsweep.cli.terminal import print_table, say
 from kernelsweep.cli.verdict import FORMATS
 from kernelsweep.data.draws import Draw
 from kernelsweep.dependence.centring import FEWEST_UNBIASED_ROWS
@@ -24,6 +24,13 @@ def main(args: Namespace) -> None:
     if not args.y and not args.y_file:
         direct.dataset |= _sides(direct)
     analysis = {"permutations": 999} | analysis_of(args, "dependence")
+    if axes := swept_files(direct.dataset):
+        _compare_each(args, direct, analysis, axes)
+    else:
+        _compare_one(args, direct, analysis)
+
+
+def _compare_one(args: Namespace, direct: Direct, analysis: Settings) -> None:
     headline = direct.plan(analysis)
     if args.out:
         AnswerFolder(args).require_room_for(headline.files)
@@ -66,6 +73,20 @@ def main(args: Namespace) -> None:
         AnswerFolder(args).write(files)
 
 
+def _compare_each(args: Namespace, direct: Direct, analysis: Settings, axes: list[str]) -> None:
+    """A row for each of many files."""
+    figures = {"scores": {"plot": "heatmap", "rows": axes, "where": {"measure": "cka_unbiased"}}}
+    plan = direct.plan(analysis | {"figures": figures if args.out else {}})
+    if args.out:
+        AnswerFolder(args).require_room_for(plan.files)
+    table = direct.table(plan)
+    lead = table[table["measure"] == "cka_unbiased"].rename(columns={"score": "cka_unbiased"})
+    print_table(lead.filter([*axes, "samples", "cka_unbiased", "pvalue"]), args.format)
+    say(direct.notes(plan))
+    if args.out:
+        AnswerFolder(args).write(direct.files(plan))
+
+
 def _sides(direct: Direct) -> Settings:
     """Without --y, Y is what --x leaves, or the second of two columns."""
     layout = direct.first(direct.plan({"kind": "embedding"}, x=[]), "data").x.layout
@@ -98,7 +119,7 @@ def _test_name(args: Namespace, permutations: int, rows: int) -> str:
 def _by_rule(analysis: Settings) -> Settings | None:
     """The same analysis under each bandwidth rule, where its kernels have a bandwidth."""
     kernel = analysis.get("kernel", {"name": "rbf"})
-    if not {kernel["name"], analysis.get("kernel_y")} & set(takers("sigma")):
+    if not {kernel.get("name"), analysis.get("kernel_y")} & set(takers("sigma")):
         return None
     sweep = {"bandwidth": _RULES, "batch": ["bandwidth"], "measure": "cka_unbiased"}
     without_gamma = {"kernel": {key: value for key, value in kernel.items() if key != "gamma"}}

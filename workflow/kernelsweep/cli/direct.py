@@ -17,6 +17,8 @@ from kernelsweep.runner.publishing import contents
 if TYPE_CHECKING:
     import pandas as pd
 
+_FLAGS = {"name": "kernel", "function": "kernel", "parameters": "parameter", "rule": "bandwidth"}
+
 
 class Direct:
     """One data set, and any number of analyses of it. They share their artifacts."""
@@ -65,10 +67,10 @@ class Direct:
 
 
 def _flag(keys: Keys) -> str:
-    key = [key for key in keys if isinstance(key, str)][-1]
+    key = "parameters" if "parameters" in keys else [k for k in keys if isinstance(k, str)][-1]
     if len(keys) == 2:
         return "the options"
-    return f"--{ {'name': 'kernel', 'rule': 'bandwidth'}.get(key, key).replace('_', '-') }"
+    return f"--{_FLAGS.get(key, key).replace('_', '-')}"
 
 
 def _progress_bar(results: Iterable[Any], total: int, label: str) -> Iterable[Any]:

@@ -1,5 +1,6 @@
 """`kernelsweep embed`: kernel PCA of a file, or its rows placed by a saved model."""
 
+import io
 from argparse import Namespace
 from functools import partial
 from pathlib import Path
@@ -7,13 +8,13 @@ from pathlib import Path
 import pandas as pd
 
 from kernelsweep.analyses.embedding import embedding_3d, embedding_grid
-from kernelsweep.analyses.embedding.fitted import Coordinates, Fit
+from kernelsweep.analyses.embedding.fitted import Coordinates
 from kernelsweep.analyses.spreadsheet import csv_bytes
 from kernelsweep.analyses.stages.read import read_draw
 from kernelsweep.cli.answer_folder import AnswerFolder
 from kernelsweep.cli.direct import Direct
-from kernelsweep.cli.options import analysis_of, dataset_of
-from kernelsweep.cli.terminal import print_columns, say
+from kernelsweep.cli.options import analysis_of, dataset_of, files_of, swept_files
+from kernelsweep.cli.terminal import print_table, say
 from kernelsweep.kpca.saved_model import load_model
 from kernelsweep.plotting.export import render
 
@@ -25,17 +26,19 @@ def main(args: Namespace) -> None:
 
 def _fitted(args: Namespace, folder: AnswerFolder) -> dict[str, bytes]:
     direct = Direct(args, dataset_of(args))
-    figure = {"plot": "embedding_3d" if (args.components or 2) >= 3 else "embedding_grid"}
-    extras = {"save_model": True, "figures": {"embedding": figure}}
-    plan = direct.plan(analysis_of(args, "embedding") | extras)
+    analysis, axes = analysis_of(args, "embedding"), swept_files(direct.dataset)
+    plot = "embedding_3d" if (args.components or 2) >= 3 else "embedding_grid"
+    is_own = "function" in analysis.get("kernel", ())
+    extras = {"save_model": not is_own, "figures": {"embedding": {"plot": plot, "columns": axes}}}
+    plan = direct.plan(analysis | extras)
     folder.require_room_for(plan.files)
     files = direct.files(plan)
-    fit: Fit = direct.first(plan, "embed")
-    ratios = (f"{ratio:.2%}" for ratio in fit.explained_variance_ratio)
-    rows = zip(range(1, len(fit.eigenvalues) + 1), fit.eigenvalues, ratios, strict=True)
-    print_columns([("component", "eigenvalue", "explained variance"), *rows])
-    if fit.error_estimate is not None:
-        print(f"\nApproximate, to about {fit.error_estimate:.2g} of their size.")
+    variance = pd.read_csv(io.BytesIO(files["variance.csv"]))
+    variance["explained variance"] = variance["explained_variance_ratio"].map("{:.2%}".format)
+    print_table(variance[[*axes, "component", "eigenvalue", "explained variance"]], "table")
+    if (error := variance["error_estimate"].max()) >= 0:
+        print(f"\nApproximate, to about {error:.2g} of their size.")
+    say(["No model is saved, since a model holds no code."] if is_own else [])
     say(direct.notes(plan))
     return files
 
@@ -46,13 +49,16 @@ def _placed(args: Namespace) -> dict[str, bytes]:
         flag = fixed[0].replace("_", "-")
         raise ValueError(f"--{flag} does not go with --model, which is already fitted")
     model = load_model(args.model)
-    paths = {key: Path(options.pop(key)) for key in options.keys() & {"file", "label_file"}}
-    draw = read_draw(paths, options, model.layout)
-    coordinates = model.transform(draw.x.values)
-    table, count = pd.DataFrame(Coordinates.of(coordinates, draw).columns()), coordinates.shape[1]
-    plot = embedding_3d.draw if count >= 3 else partial(embedding_grid.draw, rows=())
-    images = render(plot(table, columns=()))
-    print(f"Projected {draw.rows:,} rows to {count} components.")
-    say(draw.notes)
+    axes, files, tables = swept_files(options), files_of(Path(options.pop("file"))), []
+    labels = {"label_file": Path(options.pop("label_file"))} if args.label_file else {}
+    for file in files:
+        draw = read_draw({"file": file} | labels, options, model.layout)
+        columns = Coordinates.of(coordinates := model.transform(draw.x.values), draw).columns()
+        tables.append(pd.DataFrame(dict.fromkeys(axes, str(file)) | columns))
+        say(draw.notes)
+    table, components = pd.concat(tables, ignore_index=True), coordinates.shape[1]
+    plot = embedding_3d.draw if components >= 3 else partial(embedding_grid.draw, rows=())
+    images = render(plot(table, columns=axes))
+    print(f"Projected {len(table):,} rows to {components} components.")
     figures = {f"figures/projected.{suffix}": image for suffix, image in images.items()}
     return figures | {"projected.csv": csv_bytes(table)}

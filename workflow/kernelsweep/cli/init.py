@@ -6,7 +6,7 @@ from argparse import Namespace
 from importlib.resources import files
 from pathlib import Path
 
-from kernelsweep.cli.options import Settings, dataset_of
+from kernelsweep.cli.options import Settings, dataset_of, files_of, swept_files
 from kernelsweep.cli.terminal import say
 from kernelsweep.data.readers.source import holds_named_arrays
 from kernelsweep.project.reference import json_schema
@@ -15,6 +15,12 @@ from kernelsweep.runner.ledger import update_folder
 SCHEMA = "config.schema.json"
 _MADE_UP: Settings = {"generator": "student_t", "nu": 7, "samples": 300, "dimensions": 2}
 _MOST_COLUMNS, _MOST_EXACT_ROWS = 50, 10_000
+_BY_FILE = {  # How the templates' figures show a sweep of files.
+    "      joint: {plot: jointplot}\n": "",
+    "rows: bandwidth,": "rows: file, columns: bandwidth,",
+    "plot: similarity": "plot: similarity, panels: file",
+    "embedding_grid,": "embedding_grid, rows: file,",
+}
 
 
 def main(args: Namespace) -> None:
@@ -23,7 +29,7 @@ def main(args: Namespace) -> None:
     dataset, kinds, rows = _MADE_UP, ["dependence", "embedding"], 0
     if args.file:
         dataset = dataset_of(args)
-        kinds, rows = _what_fits(dataset)
+        kinds, rows = _what_fits(dataset | {"file": files_of(args.file)[0]})
         for key in dataset.keys() & {"file", "label_file"}:
             dataset[key] = os.path.relpath(
                 Path(dataset[key]).resolve(), args.config.parent.resolve()
@@ -32,6 +38,8 @@ def main(args: Namespace) -> None:
     # JSON is YAML too, and quotes any name safely.
     keys = "".join(f"    {k}: {json.dumps(v, ensure_ascii=False)}\n" for k, v in dataset.items())
     text = _template("head").replace("    DATASET\n", keys) + "\n".join(map(_template, kinds))
+    for old, new in _BY_FILE.items() if args.file and swept_files(dataset_of(args)) else ():
+        text = text.replace(old, new)
     if rows > _MOST_EXACT_ROWS:
         text = text.replace("# approximation: nystrom", "approximation: nystrom")
     say(update_folder(args.config.parent, {SCHEMA: json_schema().encode()}, "init"))

@@ -14,7 +14,10 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     words = sys.argv[1:]
     split = words.index("--") if "--" in words and words[0] in ("run", "report") else len(words)
-    args = build_parser().parse_args(words[:split])
+    args, more = (parser := build_parser()).parse_known_args(words[:split])
+    if more:
+        advice = "; put a glob in quotes" if all(map(os.path.exists, more)) else ""
+        parser.error(f"unrecognized arguments: {' '.join(more)}{advice}")
     args.snakemake = words[split + 1 :]
     gc.set_threshold(500_000)  # Otherwise a quarter of a short command goes on collecting imports.
     warnings.formatwarning = lambda message, *_: f"warning: {message}\n"

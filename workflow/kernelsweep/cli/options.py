@@ -4,7 +4,11 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from kernelsweep.config.axes import FILE_AXES
+from kernelsweep.config.own import is_own
+from kernelsweep.config.paths import Place
 from kernelsweep.kernels.catalogue import PARAMETERS
+from kernelsweep.project.yaml_file import parse_yaml
 
 Settings = dict[str, Any]
 
@@ -22,15 +26,31 @@ _NEGATABLE = ("standardize", "header")
 def dataset_of(args: Namespace) -> Settings:
     given = _given(args, _READING)
     for path in given.values():
-        if isinstance(path, Path) and not path.exists():
+        if isinstance(path, Path) and not files_of(path):
             raise ValueError(f"there is no file {str(path)!r}")
     return {key: str(value) if isinstance(value, Path) else value for key, value in given.items()}
 
 
+def files_of(path: Path) -> list[Path]:
+    """The file, or those that match it as a glob."""
+    return [Place().path(name) for name in Place().found(str(path))]
+
+
+def swept_files(dataset: Settings) -> list[str]:
+    """The axes that its globs make."""
+    return [axis for axis in FILE_AXES if Place().is_pattern(dataset.get(axis, ""))]
+
+
 def analysis_of(args: Namespace, kind: str) -> Settings:
-    analysis = {"kind": kind} | _given(args, _ANALYSIS)
+    analysis: Settings = {"kind": kind} | _given(args, _ANALYSIS)
     if kernel := _given(args, ("kernel", *PARAMETERS)):
-        analysis["kernel"] = {"name": kernel.pop("kernel", "rbf")} | kernel
+        name = kernel.pop("kernel", "rbf")
+        analysis["kernel"] = {"function" if is_own(name) else "name": name} | kernel
+    if assigned := getattr(args, "parameter", None):
+        if "function" not in analysis.get("kernel", ()):
+            raise ValueError("--parameter goes with --kernel FILE.py:FUNCTION")
+        # In a list of its own, so that a value which is a list is no sweep.
+        analysis["kernel"]["parameters"] = {name: [parse_yaml(text)] for name, text in assigned}
     if bandwidth := _given(args, ("bandwidth", "percent", "sigma", "sigma_x", "sigma_y")):
         if bandwidth.keys() & {"bandwidth", "percent"}:
             bandwidth["rule"] = bandwidth.pop("bandwidth", "median")

@@ -1,12 +1,18 @@
 """Every subcommand's arguments. Nothing heavy is imported, so that --help is instant."""
 
 import csv
-from argparse import ArgumentParser, BooleanOptionalAction, RawDescriptionHelpFormatter
+from argparse import (
+    ArgumentParser,
+    ArgumentTypeError,
+    BooleanOptionalAction,
+    RawDescriptionHelpFormatter,
+)
 from pathlib import Path
 from textwrap import indent
 from typing import Any
 
 from kernelsweep import __version__
+from kernelsweep.common.wording import suggest
 from kernelsweep.dependence.measures import MEASURES
 from kernelsweep.features.approximation import APPROXIMATIONS
 from kernelsweep.kernels.catalogue import KERNELS, PARAMETERS, takers
@@ -24,6 +30,7 @@ kernelsweep run --config mine.yaml -- --dry-run""",
     "compare": """\
 kernelsweep compare harvest.csv --x temperature,rain --y yield
 kernelsweep compare genes.csv traits.xlsx --id patient --out answer
+kernelsweep compare 'sites/*.csv' --y yield --kernel matern
 kernelsweep compare monthly.csv --y sales --shift --format json""",
     "matrix": """\
 kernelsweep matrix survey.csv --out pairs
@@ -34,6 +41,7 @@ kernelsweep embed cells.csv --label tissue --out map
 kernelsweep embed images.npy --approximation nystrom --components 3 --out map
 kernelsweep embed new_cells.csv --model map/model.npz --out placed""",
 }
+_GLOB = ", or a glob in quotes for each of many"
 
 
 def build_parser() -> ArgumentParser:
@@ -92,7 +100,13 @@ def _add_report(parser: ArgumentParser) -> None:
 
 def _add_init(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", nargs="?", type=Path, metavar="FILE", help="your data; default: a made-up example")
+    add(
+        "file",
+        nargs="?",
+        type=Path,
+        metavar="FILE",
+        help=f"your data{_GLOB}; default: a made-up example",
+    )
     add("--config", type=Path, default="config.yaml", metavar="FILE", help="default: config.yaml")
     _add_columns(parser, "x", "y")
     _add_reading(parser)
@@ -108,7 +122,7 @@ def _add_compare(parser: ArgumentParser) -> None:
     _add_columns(parser, "x", "y")
     _add_output(parser, "also write the tables and figures here")
     add = _add_kernel(parser, "rbf", standardize=True)
-    add("--kernel-y", choices=KERNELS, metavar="NAME", help="Y's kernel, where it differs")
+    add("--kernel-y", type=_kernel, metavar="NAME", help="Y's kernel, where it differs")
     add("--sigma-x", type=float, help="a given sigma for X; needs --sigma-y")
     add("--sigma-y", type=float, help="a given sigma for Y; needs --sigma-x")
     add("--shared", action="store_true", help="one sigma for X and Y")
@@ -131,7 +145,7 @@ def _add_matrix(parser: ArgumentParser) -> None:
 
 def _add_embed(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", type=Path, metavar="FILE", help="a table or an array, with a row per sample")
+    add("file", type=Path, metavar="FILE", help=f"a row per sample{_GLOB}")
     add("--out", type=Path, required=True, metavar="DIR", help="where the results go")
     add("--components", type=_count, metavar="K", help="default: 2; from 3 on, the plot is 3-D")
     add("--model", type=Path, metavar="FILE", help="project FILE with this model; fit nothing")
@@ -141,7 +155,7 @@ def _add_embed(parser: ArgumentParser) -> None:
 
 
 def _add_files(parser: ArgumentParser, second: str) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE", help="a row per sample")
+    parser.add_argument("file", type=Path, metavar="FILE", help=f"a row per sample{_GLOB}")
     parser.add_argument("y_file", nargs="?", type=Path, metavar="FILE", help=second)
 
 
@@ -158,12 +172,9 @@ def _add_output(parser: ArgumentParser, purpose: str) -> None:
 
 def _add_kernel(parser: ArgumentParser, default: str, standardize: bool) -> Any:
     add = parser.add_argument_group("kernel").add_argument
-    add(
-        "--kernel",
-        choices=KERNELS,
-        metavar="NAME",
-        help=f"{', '.join(KERNELS)}; default: {default}",
-    )
+    meaning = f"{', '.join(KERNELS)}, or your own as FILE.py:FUNCTION; default: {default}"
+    add("--kernel", type=_kernel, metavar="NAME", help=meaning)
+    add("--parameter", type=_assignment, action="append", metavar="NAME=VALUE", help="for your own")
     add("--bandwidth", choices=RULES, help="the rule for sigma; default: median")
     add("--percent", type=float, help="use each row's neighbour this far through the data")
     add("--convention", choices=CONVENTIONS, help="default: distance")
@@ -211,6 +222,19 @@ def _add_reading(parser: ArgumentParser) -> None:
 def _names(text: str) -> list[str]:
     """Split at commas. A name that holds one goes in double quotes."""
     return [name for name in next(csv.reader([text], skipinitialspace=True), []) if name]
+
+
+def _kernel(text: str) -> str:
+    if text not in KERNELS and ".py" not in text:
+        raise ArgumentTypeError(f"no kernel {text!r}; {suggest(text, KERNELS)}")
+    return text
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise ArgumentTypeError(f"expected NAME=VALUE, not {text!r}")
+    return name, value
 
 
 def _count(text: str) -> int:

@@ -1,9 +1,13 @@
 """Tables for a terminal."""
 
+import json
 import math
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def print_columns(rows: Iterable[Sequence[object]], indent: str = "") -> None:
@@ -29,3 +33,14 @@ def without_nan(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: without_nan(each) for key, each in value.items()}
     return None if isinstance(value, float) and math.isnan(value) else value
+
+
+def print_table(table: "pd.DataFrame", form: str) -> None:
+    if form == "csv":
+        from kernelsweep.analyses.spreadsheet import csv_bytes
+
+        sys.stdout.buffer.write(csv_bytes(table))
+    elif form == "json":
+        print(json.dumps(list(map(without_nan, table.to_dict("records"))), indent=2))
+    else:
+        print_columns([list(table.columns), *table.itertuples(index=False)])

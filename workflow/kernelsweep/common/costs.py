@@ -85,6 +85,14 @@ class Shape(NamedTuple):
         return 8.0 * self.rows * self.columns
 
 
+def guessed_shape(parameters: Arguments) -> list[int]:
+    """Of a user's own generator, from the names of its parameters, until it has run."""
+    whole = {name.lower(): value for name, value in parameters.items() if type(value) is int}
+    rows = [whole[name] for name in ("samples", "n_samples", "n", "rows", "size") if name in whole]
+    columns = [whole[name] for name in ("dimensions", "d", "dim", "columns") if name in whole]
+    return [max(rows, default=1000), 2 * max(columns, default=10)]
+
+
 class Cost(NamedTuple):
     """What a job takes for one draw. Each function below prices one kind of job."""
 

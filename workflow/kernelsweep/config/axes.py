@@ -6,6 +6,8 @@ from functools import cache
 from itertools import product
 from typing import Any
 
+from natsort import natsort_key
+
 from kernelsweep.common.keys import keys_of
 from kernelsweep.data.generators import GENERATORS
 from kernelsweep.dependence.measures import MEASURES
@@ -14,6 +16,7 @@ from kernelsweep.kernels.rules import CONVENTIONS, RULES
 
 Cell = dict[str, Any]  # A value for each axis that applies.
 
+FILE_AXES = ("file", "y_file")
 # The axes of an analysis's settings, apart from its kernel's own parameters.
 SETTING_AXES = (
     *("kernel_y", "convention", "bandwidth", "percent", "sigma_x", "sigma_y", "shared"),
@@ -27,9 +30,10 @@ _FIRST = (
 _LAST = ("trial", "seed", *SETTING_AXES, "measure")
 NAMED_AXES = (*_FIRST, *_LAST, "sigma")
 
-# Naming one of these in `batch` names the axes that belong to it.
+# Naming one of these in `batch` or `over` names the axes that belong to it.
 _FAMILIES = {
     "bandwidth": ("percent", "sigma_x", "sigma_y"),
+    "data": ("generator",),
     "sigma": ("sigma_x", "sigma_y"),
     "features": ("approximation",),
 }
@@ -51,6 +55,10 @@ def combinations(sweeps: Mapping[str, Sequence[Any] | None]) -> list[Cell]:
 def axes_of(cells: Iterable[Cell]) -> list[str]:
     present = set[str]().union(*cells)
     return [a for a in (*_FIRST, *sorted(present - {*_FIRST, *_LAST}), *_LAST) if a in present]
+
+
+def swept_axes(cells: Sequence[Cell]) -> list[str]:
+    return [a for a in axes_of(cells) if any(cell.get(a) != cells[0].get(a) for cell in cells)]
 
 
 def kernel_parameters(cell: Cell) -> Cell:
@@ -98,4 +106,6 @@ def _rank(axis: str, value: Any) -> tuple[int, Any]:
 
 @cache
 def _rank_of_text(axis: str, value: str) -> tuple[int, Any]:
+    if axis in FILE_AXES:
+        return 3, (natsort_key(value), value)
     return (2, _ORDERS[axis].index(value)) if value in _ORDERS.get(axis, ()) else (3, value)

@@ -3,9 +3,17 @@
 import math
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
+from pydantic import (
+    BeforeValidator,
+    Discriminator,
+    Field,
+    Tag,
+    ValidationInfo,
+    WrapValidator,
+    model_validator,
+)
 
-from kernelsweep.config.axes import Cell, combinations
+from kernelsweep.config.axes import SETTING_AXES, Cell, combinations
 from kernelsweep.config.fields import (
     Positive,
     Section,
@@ -16,9 +24,11 @@ from kernelsweep.config.fields import (
     problem,
     typed,
 )
+from kernelsweep.config.own import OwnName, Parameters, is_own, require_free, require_function
 from kernelsweep.kernels.catalogue import KERNELS, PARAMETERS, takers
 from kernelsweep.kernels.kernel import Kernel
 from kernelsweep.kernels.rules import DISTANCE_RULES, RULES
+from kernelsweep.kernels.supplied import Supplied
 
 RuleName = Annotated[str, one_of(RULES)]
 KernelName = Annotated[str, one_of(KERNELS)]
@@ -88,9 +98,24 @@ class _KernelChoice(_Choice):
     """The kernel."""
     sigma: Sweep[Sigma] | None = None
     """In place of a bandwidth, for a kernel that has one."""
+    function: str | None = None
+    """In place of `name`, your own `f(A, B, **parameters)`, as `FILE.py:FUNCTION`."""
+    parameters: Parameters = {}
+    """The values of its parameters. Each becomes a column of the tables."""
 
     @model_validator(mode="after")
-    def _check_parameters(self) -> Self:
+    def _check_parameters(self, info: ValidationInfo) -> Self:
+        if self.function:
+            for key in sorted(self.model_fields_set - {"function", "parameters"}):
+                raise problem("your own function takes its settings under `parameters`", key)
+            require_free(self.parameters, ("kernel", "standardize", *SETTING_AXES))
+            require_function(
+                self.function, info.context, "function", given=self.parameters, leading=2
+            )
+        elif self.parameters:
+            raise problem(
+                "these go with `function`; a built-in kernel's stand beside its name", "parameters"
+            )
         given = [key for key in ("sigma", *PARAMETERS) if getattr(self, key)]
         for key in given:
             if self.name not in takers(key):
@@ -99,7 +124,12 @@ class _KernelChoice(_Choice):
             raise problem("give sigma or gamma, not both", "sigma")
         return self
 
+    def count(self) -> int:
+        return super().count() * math.prod(map(len, self.parameters.values()))
+
     def cells(self) -> list[Cell]:
+        if self.function:
+            return combinations({"kernel": [self.function], **self.parameters})
         cells = combinations(
             {"kernel": [self.name]} | {key: getattr(self, key) for key in PARAMETERS}
         )
@@ -123,7 +153,8 @@ KernelChoice = extended(
 
 def kinds_in(cell: Cell) -> list[type[Kernel]]:
     """X's kernel and Y's."""
-    return [KERNELS[cell["kernel"]], KERNELS[cell.get("kernel_y") or cell["kernel"]]]
+    names = cell["kernel"], cell.get("kernel_y") or cell["kernel"]
+    return [Supplied if is_own(name) else KERNELS[name] for name in names]
 
 
 def _plain(sigmas: list[Sigma] | None) -> list[Any] | None:
@@ -143,9 +174,19 @@ def _bandwidth(given: Any) -> Any:
 
 
 def _kernel(given: Any) -> Any:
-    return {"name": given} if isinstance(given, str) else given
+    return {"function" if is_own(given) else "name": given} if isinstance(given, str) else given
 
 
+def _name_or_function(given: Any, validate: Any, info: ValidationInfo) -> Any:
+    if not is_own(given):
+        return validate(given)
+    require_function(given, info.context, leading=2)
+    return given
+
+
+KernelOrFunction = Annotated[
+    KernelName, WrapValidator(_name_or_function, json_schema_input_type=KernelName | OwnName)
+]
 AnyBandwidth = Annotated[
     BandwidthChoice,
     BeforeValidator(_bandwidth, json_schema_input_type=RuleName | Sigma | BandwidthChoice),
@@ -153,5 +194,5 @@ AnyBandwidth = Annotated[
 AnyKernel = Annotated[
     _KernelChoice,
     checked_as(KernelChoice),
-    BeforeValidator(_kernel, json_schema_input_type=KernelName | KernelChoice),
+    BeforeValidator(_kernel, json_schema_input_type=KernelName | OwnName | KernelChoice),
 ]

@@ -9,7 +9,7 @@ from pydantic import Discriminator, Field, Tag, ValidationInfo, model_validator
 
 from kernelsweep.common.keys import keys_of
 from kernelsweep.common.wording import as_size, suggest
-from kernelsweep.config.axes import Cell, canonical, combinations
+from kernelsweep.config.axes import FILE_AXES, Cell, canonical, combinations, swept_axes
 from kernelsweep.config.fields import (
     Count,
     Positive,
@@ -21,9 +21,11 @@ from kernelsweep.config.fields import (
     Whole,
     checked_as,
     extended,
+    listed,
     problem,
     typed,
 )
+from kernelsweep.config.own import FORM, OwnName, Parameters, is_own, require_free, require_function
 from kernelsweep.config.paths import Place
 from kernelsweep.data.generators import GENERATORS, Recipe
 
@@ -33,14 +35,9 @@ Samples = Annotated[Count, Field(ge=2, le=100_000_000)]
 
 
 class Dataset(Section):
-    seed: Sweep[Whole] | None = None
-    """Seeds the random draw; by default, the config's `seed`."""
-    batch: Several[str] = []
-    """Axes whose values share one job. It changes no number."""
-
     def sweeps(self) -> dict[str, Any]:
         """The values of each axis, or None where it has none."""
-        return {"seed": self.seed}
+        return {}
 
     def count(self) -> int:
         return math.prod(len(values) for values in self.sweeps().values() if values)
@@ -57,15 +54,25 @@ class Dataset(Section):
         """Whether it may know its mutual information."""
         return False
 
-    @model_validator(mode="after")
-    def _check_batch(self) -> Self:
+    def files(self, point: Cell | None = None) -> list[tuple[str, str]]:
+        """The user's files, each with its key: those of one point, or of all."""
+        return []
+
+
+class Seeded(Dataset):
+    seed: Sweep[Whole] | None = None
+    """Seeds the random draw; by default, the config's `seed`."""
+    batch: Several[str] = []
+    """Axes whose values share one job. It changes no number. Unless it is given, a sweep of 32
+    seeds or more goes 25 to a job."""
+
+    def check_batch(self) -> None:
         for axis in self.batch:
             if axis not in self.sweeps():
                 raise problem(f"unknown axis {axis!r}; {suggest(axis, self.sweeps())}", "batch")
-        return self
 
 
-class Generated(Dataset):
+class Generated(Seeded):
     """Each built-in generator gets a subclass, with its parameters as keys."""
 
     recipe: ClassVar[Recipe]
@@ -87,6 +94,7 @@ class Generated(Dataset):
 
     @model_validator(mode="after")
     def _check_size(self) -> Self:
+        self.check_batch()
         largest = {axis: max(values) for axis, values in self.sweeps().items() if values}
         if reason := self.recipe.refuses(largest | self.switches()):
             raise problem(reason, "samples")
@@ -107,13 +115,71 @@ def _section_of(name: str, recipe: Recipe) -> type[Generated]:
     return section
 
 
-class FileDataset(Dataset):
+class OwnGenerated(Seeded):
+    """Draws from your own `draw(rng, **parameters)`. It returns `(X, Y)`, or a mapping with `X`
+    and any of `Y`, `ids`, `labels`, `groups` and `mutual_information`."""
+
+    generator: OwnName
+    """The function, in a file relative to the config."""
+    parameters: Parameters = {}
+    """The values of its parameters. Each becomes a column of the tables."""
+
+    def sweeps(self) -> dict[str, Any]:
+        return {"generator": [self.generator], **self.parameters, "seed": self.seed}
+
+    def has_y(self) -> bool:
+        return True
+
+    def is_informed(self) -> bool:
+        return True
+
+    @model_validator(mode="after")
+    def _check_function(self, info: ValidationInfo) -> Self:
+        require_free(self.parameters, ("data", "generator", "seed", *FILE_AXES))
+        require_function(
+            self.generator, info.context, "generator", given=self.parameters, leading=1
+        )
+        self.check_batch()
+        return self
+
+
+class EmbeddedDataset(Dataset):
+    """The coordinates that another analysis gives each row, with the rows' ids, labels and
+    groups. Each of its embeddings is a draw."""
+
+    analysis: Text
+    """An analysis of `kind: embedding`."""
+    x: Several[Text] = []
+    """X's columns: `pc1`, `pc2` and so on; by default, all that are not in `y`."""
+    y: Several[Text] = []
+    """Y's columns: components, `label`, or columns of the embedded data's own Y."""
+
+    def has_y(self) -> bool:
+        return bool(self.y)
+
+    def follow(self, points: list[Cell], cells: list[Cell]) -> None:
+        """Take a point for each of the analysis's results, with the axes that it sweeps."""
+        own, settings = (swept_axes(each) for each in (points, cells))
+        names = {axis: f"{self.analysis}.{axis}" for axis in ("data", *settings)}
+        self.points = [
+            {
+                names["data"] if axis == "data" else axis: point[axis]
+                for axis in own
+                if axis in point
+            }
+            | {names[axis]: cell[axis] for axis in settings if axis in cell}
+            for point in points
+            for cell in cells
+        ]
+
+
+class FileDataset(Seeded):
     """Your own data: a table, an array, or a set of layers."""
 
-    file: Text
-    """The file or folder, relative to the config."""
-    y_file: Text | None = None
-    """A second file, which holds Y."""
+    file: Text | list[Text]
+    """The file or folder, relative to the config. A glob or a list is a sweep."""
+    y_file: Text | list[Text] | None = None
+    """A second file, which holds Y. If both are sweeps, every file meets every other."""
     x: Several[Text] = []
     """X's columns; by default, every usable one that has no other role."""
     y: Several[Text] = []
@@ -145,16 +211,27 @@ class FileDataset(Dataset):
     samples: Sweep[Samples] | None = None
     """Use a seeded random sample of this many rows, in proportion from each label."""
 
+    _swept: dict[str, list[str]] = {}
+
     def sweeps(self) -> dict[str, Any]:
-        return {"samples": self.samples, "seed": self.seed}
+        return {
+            **dict.fromkeys(FILE_AXES),
+            **self._swept,
+            "samples": self.samples,
+            "seed": self.seed,
+        }
 
     def has_y(self) -> bool:
         return bool(self.y or self.y_file)
 
     def files(self, point: Cell | None = None) -> list[tuple[str, str]]:
-        """Those of one point, or of all, each with its key."""
-        named = [(key, getattr(self, key)) for key in ("file", "y_file", "label_file")]
-        return [(key, name) for key, name in named if name is not None]
+        named = {
+            key: [getattr(self, key)] for key in (*FILE_AXES, "label_file") if getattr(self, key)
+        }
+        named |= {
+            key: names if point is None else [point[key]] for key, names in self._swept.items()
+        }
+        return [(key, name) for key, names in named.items() for name in names]
 
     def reading(self) -> dict[str, Any]:
         """The options that say how to read the files."""
@@ -165,18 +242,31 @@ class FileDataset(Dataset):
     @model_validator(mode="after")
     def _find_files(self, info: ValidationInfo) -> Self:
         assert isinstance(info.context, Place)
-        for key, name in self.files():
-            info.context.require_file(name, key)
+        for key in FILE_AXES:
+            if (given := getattr(self, key)) in ("", []):
+                raise problem("name at least one file", key)
+            names = [
+                match for name in listed(given or []) for match in info.context.matches(name, key)
+            ]
+            if isinstance(given, list) or names != listed(given or []):
+                self._swept[key] = list(dict.fromkeys(names))
+        if self.label_file:
+            info.context.require_file(self.label_file, "label_file")
+        self.check_batch()
         return self
 
 
 def _tag_of(given: Any) -> Any:
     fields = given if isinstance(given, dict) else getattr(given, "__dict__", {})
-    return fields.get("generator", "file" if "file" in fields else None)
+    if "generator" in fields:
+        return FORM if is_own(fields["generator"]) else fields["generator"]
+    return next((key for key in ("file", "analysis") if key in fields), None)
 
 
 DATASETS: dict[str, type[Dataset]] = {
     "file": FileDataset,
+    "analysis": EmbeddedDataset,
+    FORM: OwnGenerated,
     **{name: _section_of(name, recipe) for name, recipe in GENERATORS.items()},
 }
 _TAGGED: Any = reduce(or_, (Annotated[section, Tag(tag)] for tag, section in DATASETS.items()))

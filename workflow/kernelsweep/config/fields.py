@@ -141,7 +141,7 @@ def listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _swept(value: Any) -> list[Any]:
+def swept(value: Any) -> list[Any]:
     values: list[Any] = []
     for item in listed(value):
         values += Range.model_validate(item).values() if is_range(item) else [item]
@@ -153,7 +153,7 @@ def _swept(value: Any) -> list[Any]:
 
 
 # The marks are for `reference`, which spells out these short forms in the schema.
-Sweep = Annotated[list[Value], BeforeValidator(_swept), Field(json_schema_extra={"short": "sweep"})]
+Sweep = Annotated[list[Value], BeforeValidator(swept), Field(json_schema_extra={"short": "sweep"})]
 Several = Annotated[
     list[Value], BeforeValidator(listed), Field(json_schema_extra={"short": "list"})
 ]

@@ -1,18 +1,21 @@
 """The `figures` of an analysis, and the check that a figure hides no swept axis."""
 
 import json
-import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
+
+from pydantic import JsonValue, ValidationInfo, model_validator
 
 from kernelsweep.common.wording import suggest
 from kernelsweep.config.axes import Cell, axes_of
-from kernelsweep.config.fields import Section, Several, Switch, Text, problem
+from kernelsweep.config.fields import Several, Switch, Text, problem
+from kernelsweep.config.own import is_own, require_function
+from kernelsweep.config.row_choice import RowChoice
 
 
 class Plot(NamedTuple):
     function: str  # "module:function", within this package.
-    reads: str  # "data", "kernel", "tests" or "table".
+    reads: str  # "data", "kernel", "tests", "table", or "own" for a user's function.
     keys: tuple[str, ...]
     caption: str
     shows: tuple[str, ...] = ()  # Axes that it always draws.
@@ -22,15 +25,13 @@ class Plot(NamedTuple):
 AXIS_LISTS = ("rows", "columns", "panels", "hue", "over")
 
 
-class FigureChoice(Section):
+class FigureChoice(RowChoice):
     """One figure. Each swept axis must be drawn, fixed by `where`, or summarised by `over`."""
 
     plot: str
-    """The kind of plot."""
+    """The kind of plot; or your own `plot(table)`, as `FILE.py:FUNCTION`."""
     title: Text | None = None
     """A heading above the figure."""
-    where: dict[str, Several[Any]] = {}
-    """Keep only these values of these axes; `null` stands for an empty cell."""
     rows: Several[str] = []
     """Axes that run down the figure."""
     columns: Several[str] = []
@@ -44,7 +45,13 @@ class FigureChoice(Section):
     x: Text | None = None
     """For `curves`, the horizontal axis. For plots of data, a column, such as `x1` or `y2`."""
     y: Text | None = None
-    """For plots of data, the vertical column."""
+    """For plots of data, the vertical column. For `curves`, `score`, or `rejected` for the share of
+    tests that reject."""
+    band: Literal["deviation", "interval", "none"] | None = None
+    """For `curves`, the spread to show: by default the deviation, and for `rejected` the 95%
+    interval."""
+    parameters: dict[Text, JsonValue] = {}
+    """For your own plot, more arguments."""
     frames: str | None = None
     """The axis that an `animation` runs along."""
     standardize: Switch = False
@@ -69,45 +76,31 @@ class FigureChoice(Section):
         ]
         return " ".join(str(part) for part in parts if part)
 
-    def selection(self, cells: Sequence[Cell]) -> list[int]:
-        """The indices of the cells that pass `where`, as far as it concerns their axes."""
-        wanted = {axis: self.where[axis] for axis in axes_of(cells) if axis in self.where}
-        return [
-            index
-            for index, cell in enumerate(cells)
-            if all(_among(cell.get(axis), values) for axis, values in wanted.items())
-        ]
-
-    def check(self, plot: Plot, factors: Sequence[list[Cell]]) -> None:
-        """The rows that the plot reads are the product of the `factors`."""
-        keys = ("plot", "title", "where", *plot.keys)
+    def check(self, plot: Plot, factors: Sequence[list[Cell]], result_axes: Sequence[str]) -> None:
+        keys = ("plot", "title", "where", "diagonal", *plot.keys)
         for key in sorted(self.model_fields_set - set(keys)):
             raise problem(f"{self.plot} has no such key; {suggest(key, keys)}", key)
-        named, present = self.named_axes(plot), [a for cells in factors for a in axes_of(cells)]
-        for key, axes in (*named.items(), ("where", list(self.where))):
-            for axis in axes:
-                if axis is None:
-                    raise problem(f"{self.plot} needs this key", key)
-                if axis not in present:
-                    raise problem(f"no axis {axis!r} here; {suggest(axis, present)}", key)
-        shown = {*plot.shows, *(axis for axes in named.values() for axis in axes)}
-        if "bandwidth" in shown:  # Its label carries these.
-            shown |= {"percent", "sigma_x", "sigma_y"}
-        for cells in factors:
-            if hidden := _hidden_axis(self._kept(cells), shown):
+        named = self.named_axes(plot)
+        for key in (key for key, axes in named.items() if None in axes):
+            raise problem(f"{self.plot} needs this key", key)
+        if "band" in plot.keys and self.y not in (None, "score", "rejected"):
+            raise problem(f"must be `score` or `rejected`, not {self.y!r}", "y")
+        shown = self.shown(plot)
+        for cells in self.kept(factors, result_axes, named):
+            if plot.reads != "own" and (hidden := _hidden_axis(cells, shown)):
                 advice = " or ".join(f"`{key}`" for key in (*named, "where"))
                 raise problem(f"`{hidden}` is swept, but this figure hides it; name it in {advice}")
 
-    def _kept(self, cells: list[Cell]) -> list[Cell]:
-        for axis in set(axes_of(cells)) & set(self.where):
-            values = [cell.get(axis) for cell in cells]
-            for wanted in self.where[axis]:
-                if not _among(wanted, values):
-                    hint = suggest(wanted, dict.fromkeys(json.dumps(v).strip('"') for v in values))
-                    raise problem(f"{axis} is never {wanted!r}; {hint}", "where", axis)
-        if not (kept := [cells[index] for index in self.selection(cells)]):
-            raise problem("no combination has all of these values", "where")
-        return kept
+    def shown(self, plot: Plot) -> set[str]:
+        axes = {*plot.shows, *(axis for axes in self.named_axes(plot).values() for axis in axes)}
+        # A bandwidth's label carries these.
+        return axes | ({"percent", "sigma_x", "sigma_y"} if "bandwidth" in axes else set())
+
+    @model_validator(mode="after")
+    def _check_function(self, info: ValidationInfo) -> Self:
+        if is_own(self.plot):
+            require_function(self.plot, info.context, "plot", given=self.parameters, leading=1)
+        return self
 
 
 def _hidden_axis(cells: list[Cell], shown: set[str]) -> str | None:
@@ -118,14 +111,3 @@ def _hidden_axis(cells: list[Cell], shown: set[str]) -> str | None:
         if twin is not cell:
             return next(axis for axis in axes if cell.get(axis) != twin.get(axis))
     return None
-
-
-def _among(value: Any, values: Sequence[Any]) -> bool:
-    """Numbers match to six digits, so that a point of a log range can be typed."""
-    if type(value) not in (int, float):
-        return value in values
-    return any(
-        math.isclose(value, other, rel_tol=5e-6 if float in (type(value), type(other)) else 0)
-        for other in values
-        if type(other) in (int, float)
-    )

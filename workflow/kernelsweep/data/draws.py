@@ -29,6 +29,21 @@ class Side(Part):
             values, dict.fromkeys(f"{prefix}{j + 1}" for j in range(values.shape[1])), divisor
         )
 
+    @classmethod
+    def of_columns(cls, columns: Mapping[str, Rows]) -> Self:
+        """A column of text becomes a category."""
+        layout = {
+            k: np.unique(v).tolist() if v.dtype.kind == "U" else None for k, v in columns.items()
+        }
+        blocks = [v[:, None] == layout[k] if layout[k] else v for k, v in columns.items()]
+        return cls(np.column_stack(blocks).astype(np.float64), layout)
+
+    def as_columns(self) -> dict[str, Rows]:
+        """The inverse of `of_columns`."""
+        ends = np.cumsum([len(levels or [""]) for levels in self.layout.values()])
+        blocks = zip(self.layout.items(), np.hsplit(self.matrix(False), ends[:-1]), strict=True)
+        return {k: np.array(levels)[b.argmax(axis=1)] if levels else b for (k, levels), b in blocks}
+
     @property
     def columns(self) -> list[str]:
         return [

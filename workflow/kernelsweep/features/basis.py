@@ -44,12 +44,12 @@ class Basis(ABC):
         return {"basis": np.array(self.tag), **plain_fields(self)}
 
     @staticmethod
-    def from_arrays(arrays: Mapping[str, NDArray[Any]]) -> "Basis":
+    def from_arrays(arrays: Mapping[str, NDArray[Any]], kernel: Kernel | None = None) -> "Basis":
+        """Arrays can name a built-in kernel, but a function must be given."""
         kind = {kind.tag: kind for kind in Basis.__subclasses__()}[str(arrays["basis"])]
         settings = read_fields(kind, arrays)
         if kind is LandmarkBasis:
-            kernel = kind_of(str(arrays["name"]))
-            settings["kernel"] = kernel(**read_fields(kernel, arrays))
+            settings["kernel"] = kernel or _stored_kernel(arrays)
         basis: Basis = kind(**settings)
         return basis
 
@@ -128,6 +128,11 @@ class ColumnBasis(Basis):
 
     def values(self, rows: Rows) -> Values:
         return (unit_rows(as_floats(rows)) if self.normalised else as_floats(rows)) - self.centre
+
+
+def _stored_kernel(arrays: Mapping[str, NDArray[Any]]) -> Kernel:
+    kind = kind_of(str(arrays["name"]))
+    return kind(**read_fields(kind, arrays))
 
 
 def plain_fields(record: Any) -> Arrays:

@@ -58,8 +58,8 @@ class FeatureMap:
         return self.basis.to_arrays() | plain_fields(self)
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Rows]) -> "FeatureMap":
-        return cls(Basis.from_arrays(arrays), arrays.get("mixing"), arrays.get("level"))
+    def from_arrays(cls, arrays: Mapping[str, Rows], kernel: Kernel | None = None) -> "FeatureMap":
+        return cls(Basis.from_arrays(arrays, kernel), arrays.get("mixing"), arrays.get("level"))
 
 
 def feature_map(X: Rows, kernel: Kernel, how: Approximation) -> FeatureMap:
@@ -95,7 +95,7 @@ def _fourier(X: Rows, kernel: Kernel, count: int, seed: int) -> FeatureMap:
 
 
 def _nystrom(X: Rows, kernel: Kernel, count: int, seed: int) -> FeatureMap:
-    if not kernel.is_definite():
+    if not (kernel.is_definite() or (kernel.is_definite() is None and _looks_definite(X, kernel))):
         raise ValueError(
             "Nyström features need rows of data and a positive semi-definite kernel, which "
             f"this {kernel.name} kernel is not; use the exact method"
@@ -111,3 +111,8 @@ def _nystrom(X: Rows, kernel: Kernel, count: int, seed: int) -> FeatureMap:
         return FeatureMap(whole.basis, span, whole.level @ span)
     kept, mixing, level = whitening(Gram(landmarks, kernel, centred=True))
     return FeatureMap(LandmarkBasis(landmarks[kept], kernel), mixing, level)
+
+
+def _looks_definite(X: Rows, kernel: Kernel) -> bool:
+    values = np.linalg.eigvalsh(Gram(spaced(X, 500), kernel).matrix())
+    return bool(values[0] >= -1e-6 * values[-1])

@@ -22,8 +22,12 @@ _SIGMA = (
 _GLOSSARY = {
     "X": _ROWS,
     "Y": _ROWS,
-    "kernel": ("str", f"One of {', '.join(f'`{name}`' for name in KERNELS)}."),
-    "kernel_y": ("str", "Y's kernel, where it differs from X's."),
+    "kernel": (
+        "str or function",
+        f"One of {', '.join(f'`{name}`' for name in KERNELS)}. Or `f(A, B)`, "
+        "which returns the len(A) × len(B) values and is called a tile at a time.",
+    ),
+    "kernel_y": ("str or function", "Y's kernel, where it differs from X's."),
     "sigma": ("str, float or array", f"The bandwidth; by default, the median rule. {_SIGMA}"),
     "sigma_x": ("str, float or array", f"X's bandwidth. {_SIGMA}"),
     "sigma_y": ("str, float or array", "Y's bandwidth, in the same forms."),

@@ -1,7 +1,7 @@
 """From the settings that users give, through any interface, to kernels with all of them known."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -17,8 +17,9 @@ from kernelsweep.kernels.bandwidth import Sigma, estimate_sigmas, shared_sigma, 
 from kernelsweep.kernels.catalogue import KERNELS, PARAMETERS, takers
 from kernelsweep.kernels.kernel import Kernel, Radial
 from kernelsweep.kernels.rules import Rule
+from kernelsweep.kernels.supplied import Supplied
 
-KernelLike = str
+KernelLike = str | Callable[[Any, Any], ArrayLike]
 SigmaLike = str | float | ArrayLike | None  # A rule's name, or sigma itself.
 
 
@@ -59,6 +60,8 @@ class Operand(NamedTuple):
 
 
 def kind_of(kernel: KernelLike) -> type[Kernel]:
+    if callable(kernel):
+        return Supplied
     require_choice("kernel", kernel, KERNELS)
     return KERNELS[kernel]
 
@@ -108,7 +111,10 @@ def resolve(
         own = {name: given[name] for name in keys_of(kind) if name in given} if given else {}
         if sigma is not None:
             own["sigma"] = usable(sigma)
-        operands.append(Operand(request.name, request.data, kind(**own), sigma))
+        kernel = Supplied(request.kernel) if callable(request.kernel) else kind(**own)
+        if isinstance(kernel, Supplied):
+            kernel.require_sound(request.data)
+        operands.append(Operand(request.name, request.data, kernel, sigma))
     return operands
 
 
@@ -120,7 +126,7 @@ def resolve_pair(
     parameters: Mapping[str, Any],
     options: RuleOptions,
 ) -> tuple[Operand, Operand]:
-    on_x, on_y = kernels[0], kernels[1] or kernels[0]
+    on_x, on_y = kernels[0], kernels[0] if kernels[1] is None else kernels[1]
     x, y = kernel_input(X, on_x, "X"), kernel_input(Y, on_y, "Y")
     require_paired(len(x), len(y))
     if len(x) < 2:

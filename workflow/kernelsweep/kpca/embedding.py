@@ -111,7 +111,7 @@ def fit_embedding(
             basis, found = _exact(rows, plain_kernel, n_components, representation.get("triangle"))
         else:
             arrays = representation or represent(rows, plain_kernel, approximation)
-            features = FeatureMap.from_arrays(arrays)
+            features = FeatureMap.from_arrays(arrays, plain_kernel)
             error = partial(estimated_error, rows, plain_kernel, n_components)
             found = FeaturePCA(rows, features).approximated(n_components, SPARE, error)
             basis = features.basis

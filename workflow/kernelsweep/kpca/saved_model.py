@@ -16,6 +16,7 @@ from kernelsweep.common.arrays import Floats, as_finite_rows, as_rows, standardi
 from kernelsweep.common.atomic import atomic_write
 from kernelsweep.data.draws import Layout
 from kernelsweep.kernels.keywords import public
+from kernelsweep.kernels.supplied import Supplied
 from kernelsweep.kpca.embedding import Embedding
 
 FORMAT, VERSION = "kernelsweep embedding", 1
@@ -62,6 +63,10 @@ class SavedModel:
         return self.embedding.transform(rows)
 
     def to_bytes(self) -> bytes:
+        if isinstance(getattr(self.embedding.basis, "kernel", None), Supplied):
+            raise ValueError(
+                "a saved model holds no code, so its kernel cannot be your own function"
+            )
         about = {"format": FORMAT, "version": VERSION, "layout": self.layout}
         arrays = {f"embedding/{name}": array for name, array in self.embedding.to_arrays().items()}
         stream = BytesIO()

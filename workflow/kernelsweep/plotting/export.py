@@ -7,17 +7,21 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-from kernelsweep.plotting.style import styled
+from kernelsweep.plotting.style import DPI, styled
 
 _FRAME_MILLISECONDS = 150
 
 
 @styled()
 def render(figure: Figure) -> dict[str, bytes]:
-    """The contents of a "png" and a "pdf" file."""
+    return files_of(figure)
+
+
+def files_of(figure: Figure) -> dict[str, bytes]:
+    """The contents of a "png" and a "pdf" file, under whatever style is in force."""
     png, pdf = BytesIO(), BytesIO()
-    figure.savefig(png, format="png", pil_kwargs={"compress_level": 3})
-    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    figure.savefig(png, format="png", dpi=DPI, pil_kwargs={"compress_level": 3})
+    figure.savefig(pdf, format="pdf", dpi=DPI, metadata={"CreationDate": None})
     return {"png": png.getvalue(), "pdf": pdf.getvalue()}
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -30,8 +31,7 @@ class Groups:
         return [separator.join(parts) or unnamed for parts in self.phrases]
 
 
-@dataclass(frozen=True)
-class Panel:
+class Panel(NamedTuple):
     """Axes, and the positions of the table's rows that belong on them."""
 
     axes: Axes

@@ -12,10 +12,14 @@ from kernelsweep.plotting.lettering import number
 # A column's name as an axis or legend title, and the pattern for one of its values.
 _COLUMNS = {
     "data": ("Data", "{}"),
+    "file": ("File", "{}"),
+    "y_file": ("File of Y", "{}"),
+    "x": ("X", "{}"),
+    "y": ("Y", "{}"),
+    "smoothness": ("Smoothness ν", "ν = {}"),
     "generator": ("Generator", "{}"),
     "shape": ("Shape", "{}"),
-    "std": ("Dependence level (std)", "std = {}"),
-    "nu": ("Degrees of freedom ν", "ν = {}"),
+    "nu": ("ν", "ν = {}"),
     "samples": ("Samples n", "n = {}"),
     "dimensions": ("Dimensions d", "d = {}"),
     "trial": ("Trial", "trial {}"),
@@ -68,6 +72,8 @@ def describe(columns: Sequence[str], values: Sequence[object]) -> list[str]:
 def _phrase(column: str, value: object) -> str:
     if value in _WORDS.get(column, ()):
         return _WORDS[column][value]
+    if column in ("generator", "kernel", "kernel_y"):
+        value = str(value).rpartition(":")[2]  # A user's function goes by its name alone.
     if isinstance(value, float | np.floating):
         value = number(float(value), 15 if value.is_integer() else 4)
     return _COLUMNS[column][1].format(value) if column in _COLUMNS else f"{column} = {value}"

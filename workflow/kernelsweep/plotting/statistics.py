@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from kernelsweep.common.replicates import spread_of
 from kernelsweep.plotting.scales import Floats
 
 
@@ -11,11 +12,7 @@ def cell_means(
     values: Floats, down: NDArray[np.intp], across: NDArray[np.intp], shape: tuple[int, int]
 ) -> Floats:
     """A matrix of the mean of the values that fall in each cell."""
-    known = np.isfinite(values)
-    cells = (down * shape[1] + across)[known]
-    counts = np.bincount(cells, minlength=shape[0] * shape[1])
-    totals = np.bincount(cells, values[known], minlength=counts.size)
-    return (totals / np.where(counts, counts, np.nan)).reshape(shape)
+    return spread_of(values, down * shape[1] + across, shape[0] * shape[1]).mean.reshape(shape)
 
 
 def pearson(x: Floats, y: Floats) -> float:

@@ -71,9 +71,11 @@ def _complaint(error: ErrorDetails, given: Any) -> tuple[Keys, str]:
             keys.append(tag)
             message = f"unknown {tag} {context['tag']!r}; {suggest(context['tag'], names)}"
         case "union_tag_not_found":
-            message = "needs `kind`" if tag == "kind" else "needs `generator` or `file`"
+            message = "needs `kind`" if tag == "kind" else "needs `generator`, `file` or `analysis`"
             for key in value if isinstance(value, dict) else ():
-                if (hint := suggest(key, (tag, "file"))).endswith("?") and key != "figures":
+                if (hint := suggest(key, (tag, "file", "analysis"))).endswith(
+                    "?"
+                ) and key != "figures":
                     message += f", but has `{key}`; {hint}"
         case "model_type" | "dict_type" | "model_attributes_type":
             message = f"must be a mapping of keys to values, not {reprlib.repr(value)}"

@@ -2,13 +2,14 @@
 
 import os
 import platform
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
 from kernelsweep import __version__
+from kernelsweep.analyses.analysis import Analysis
 from kernelsweep.analyses.planner import Planner
 from kernelsweep.analyses.sources import Sources
 from kernelsweep.common.wording import suggest
@@ -23,6 +24,12 @@ from kernelsweep.runner.locations import BUILT_IN_CONFIG, CONDA_ENVIRONMENT
 from kernelsweep.runner.store import Store
 
 _version = cache(version)
+_AS_JSON: dict[str, Any] = {
+    "mode": "json",
+    "exclude_none": True,
+    "warnings": False,
+    "serialize_as_any": True,
+}
 
 
 class Project:
@@ -33,7 +40,10 @@ class Project:
         self._installed = None if in_conda else last_install()
         environment = file_digest(CONDA_ENVIRONMENT) if in_conda else None
         self._builder = Builder(environment)
-        self._sources = Sources(self._builder, place, config.seed)
+        self._sources = Sources(self._builder, place, config.seed, lambda name: self._planner(name))
+        self._planner: Callable[[str], Planner] = cache(
+            lambda name: Planner(config.analyses[name], config.datasets, self._sources)
+        )
         self.plan = cache(self._plan)
 
     @classmethod
@@ -76,9 +86,11 @@ class Project:
         return f"Done. The results are in {self.store.folder.resolve()}"
 
     def _plan(self, name: str) -> Plan:
-        analysis = self.config.analyses[name]
-        planner = Planner(analysis, self.config.datasets, self._sources)
-        tables = [planner.table.path]
+        analysis, planner = self.config.analyses[name], self._planner(name)
+        tables = [
+            planner.table.path,
+            *([planner.summary(analysis.summary).path] if analysis.summary else []),
+        ]
         figures = {own: planner.figure(each).path for own, each in sorted(analysis.figures.items())}
         jobs = needed(self._builder.jobs, [*tables, *figures.values()])
         return Plan(
@@ -96,22 +108,20 @@ class Project:
         )
 
     def _provenance(self, name: str, jobs: list[Job]) -> dict[str, Any]:
-        config, analysis = self.config, self.config.analyses[name]
-        plain: dict[str, Any] = {"mode": "json", "exclude_none": True, "warnings": False}
-        resolved = analysis.model_dump(exclude={"figures"}, **plain)
-        resolved["figures"] = {
-            own: figure.model_dump(exclude_unset=True, **plain)
-            for own, figure in analysis.figures.items()
-        }
-        datasets = {
-            each: config.datasets[each].model_dump(**plain) for each in config.datasets_of(name)
+        analyses, datasets = self.config.behind(name)
+        resolved = {
+            "seed": self.config.seed,
+            "datasets": {
+                each: self.config.datasets[each].model_dump(**_AS_JSON) for each in datasets
+            },
+            "analyses": {each: _resolved(self.config.analyses[each]) for each in analyses},
         }
         code = {
             key: self._builder.code[key] for key in sorted({k for job in jobs for k in job.code})
         }
         files = sorted({reference.partition(" ")[::-2] for job in jobs for reference in job.files})
         return {
-            "config": {"seed": config.seed, "datasets": datasets, "analyses": {name: resolved}},
+            "config": resolved,
             "inputs": [{"file": file, "sha256": sha256} for file, sha256 in files],
             "versions": {
                 "python": platform.python_version(),
@@ -122,3 +132,12 @@ class Project:
             "code": {key: each.digest[:12] for key, each in code.items()},
             "artifacts": sorted(job.path for job in jobs),
         }
+
+
+def _resolved(analysis: Analysis) -> dict[str, Any]:
+    """With its defaults, but not those of its figures, most of which belong to other plots."""
+    figures = {
+        name: each.model_dump(exclude_unset=True, **_AS_JSON)
+        for name, each in analysis.figures.items()
+    }
+    return analysis.model_dump(**_AS_JSON) | {"figures": figures}

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from kernelsweep.analyses.kinds import KINDS
 from kernelsweep.config.datasets import DATASETS
 from kernelsweep.config.fields import Range
-from kernelsweep.data.generators import GENERATORS
+from kernelsweep.config.own import FORM, OwnName
 from kernelsweep.project.whole_config import PLOTS, Config
 
 Schema = dict[str, Any]
@@ -19,12 +19,13 @@ _PARTS = {
     "Sigmas": "Sigmas",
     "Range": "Range",
     "FigureChoice": "Figure",
+    "SummaryChoice": "Summary",
 }
 _SECTIONS = {
     "Config": "Top level",
     **{
         section.__name__: "Data set: "
-        + (f"`generator: {tag}`" if tag in GENERATORS else f"`{tag}`")
+        + (f"`generator: {tag}`" if "generator" in section.model_fields else f"`{tag}`")
         for tag, section in DATASETS.items()
     },
     **{kind.__name__: f"Analysis: `kind: {name}`" for name, kind in KINDS.items()},
@@ -46,7 +47,7 @@ def markdown() -> str:
     lines = []
     for name, heading in _SECTIONS.items():
         model = models[name]
-        lines += [f"### {heading}", "", model["description"], ""]
+        lines += [f"### {heading}", "", " ".join(model["description"].split()), ""]
         lines += ["| key | value | default | meaning |", "|---|---|---|---|"]
         lines += [
             _row(key, field, key in model.get("required", ()))
@@ -69,7 +70,8 @@ def _kinds_with(plot: str) -> str:
 def _schema() -> Schema:
     schema = Config.model_json_schema()
     schema["$defs"]["Range"] = TypeAdapter(Range).json_schema()
-    schema["$defs"]["FigureChoice"]["properties"]["plot"]["enum"] = list(PLOTS)
+    plot = schema["$defs"]["FigureChoice"]["properties"]["plot"]
+    plot["anyOf"] = [{"enum": list(PLOTS)}, TypeAdapter(OwnName).json_schema()]
     return schema
 
 
@@ -105,6 +107,8 @@ def _row(key: str, field: Schema, required: bool) -> str:
 
 
 def _kind(field: Schema) -> str:
+    if field.get("$ref", "").endswith("JsonValue"):
+        return "any"
     if "$ref" in field:
         name = _PARTS.get(field["$ref"].rpartition("/")[2], "").lower()
         return f"[{name}](#{name})" if name else "see below"
@@ -113,6 +117,8 @@ def _kind(field: Schema) -> str:
         return " or ".join(dict.fromkeys(kinds))
     if values := field.get("enum") or ([field["const"]] if "const" in field else None):
         return ", ".join(f"`{value}`" for value in values)
+    if "pattern" in field:
+        return f"`{FORM}`"
     if field.get("type") == "array":
         return f"{field.get('short', 'list')} of {_kind(field['items'])}"
     if field.get("type") == "object":

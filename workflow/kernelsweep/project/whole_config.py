@@ -1,5 +1,6 @@
 """A whole config, and the checks that span its parts."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,14 +10,17 @@ from pydantic import ValidationInfo, model_validator
 from pydantic_core import PydanticCustomError
 
 from kernelsweep.analyses.analysis import Analysis
+from kernelsweep.analyses.embedding.embedding_kind import EmbeddingAnalysis
 from kernelsweep.analyses.kinds import KINDS, AnyAnalysis
 from kernelsweep.analyses.planner import points_of
 from kernelsweep.common.wording import suggest
-from kernelsweep.config.axes import NAMED_AXES, axes_of
-from kernelsweep.config.datasets import AnyDataset, FileDataset
+from kernelsweep.config.axes import NAMED_AXES, Cell, axes_of
+from kernelsweep.config.datasets import AnyDataset, EmbeddedDataset
 from kernelsweep.config.fields import Name, Positive, Section, Several, Text, Whole, problem
 from kernelsweep.config.figures import FigureChoice
+from kernelsweep.config.own import is_own
 from kernelsweep.config.paths import Place
+from kernelsweep.config.summary_choice import COLUMNS
 from kernelsweep.data.readers.source import would_read
 from kernelsweep.runner.locations import PROVENANCE
 
@@ -47,22 +51,26 @@ class Config(Section):
         files = analysis.tables(
             len(points_of(self.datasets, analysis.data)) * len(analysis.cells())
         )
+        if analysis.summary:
+            caption = f"Over all values of {', '.join(analysis.summary.over)}."
+            files |= dict.fromkeys(("summary.csv", "summary.tex"), caption)
         for own, figure in sorted(analysis.figures.items()):
-            plot = analysis.plots[figure.plot]
+            plot = analysis.plot_of(figure)
             files |= {f"figures/{own}.{suffix}": figure.caption(plot) for suffix in plot.suffixes}
         return files | {PROVENANCE: "The resolved config, seeds, input digests and versions."}
 
-    def datasets_of(self, name: str) -> list[str]:
-        """All that an analysis reads."""
-        return sorted(
-            {each for names in self.analyses[name].references().values() for each in names}
-        )
+    def behind(self, name: str) -> tuple[list[str], list[str]]:
+        """The analyses and the data sets that an analysis rests on, itself included."""
+        analyses, datasets = [name], set[str]()
+        for each in analyses:
+            names = {own for names in self.analyses[each].references().values() for own in names}
+            new = (self.datasets[own] for own in names - datasets)
+            analyses += [own.analysis for own in new if isinstance(own, EmbeddedDataset)]
+            datasets |= names
+        return sorted(set(analyses)), sorted(datasets)
 
     def files_of(self, name: str) -> list[str]:
-        datasets = (self.datasets[each] for each in self.datasets_of(name))
-        return [
-            file for each in datasets if isinstance(each, FileDataset) for _, file in each.files()
-        ]
+        return [file for each in self.behind(name)[1] for _, file in self.datasets[each].files()]
 
     @model_validator(mode="after")
     def _check(self, info: ValidationInfo) -> Self:
@@ -72,6 +80,8 @@ class Config(Section):
             if name not in self.analyses:
                 raise problem(f"no analysis {name!r}; {suggest(name, self.analyses)}", "run")
         self._check_counts()
+        for name in self.datasets:
+            self._link(name)
         taken = set(RESERVED_NAMES)
         for name, analysis in self.analyses.items():
             with _within("analyses", name):
@@ -94,6 +104,42 @@ class Config(Section):
         if total > MOST_CELLS_IN_ALL:
             raise problem(_too_many("all the sweeps make", total, MOST_CELLS_IN_ALL), "analyses")
 
+    def _link(self, name: str, through: tuple[str, ...] = ()) -> None:
+        """Give a data set that is an embedding its points."""
+        if not isinstance(dataset := self.datasets.get(name), EmbeddedDataset) or "points" in vars(
+            dataset
+        ):
+            return
+        source, key = self.analyses.get(dataset.analysis), ("datasets", name, "analysis")
+        if not isinstance(source, EmbeddingAnalysis):
+            known = (
+                own for own, each in self.analyses.items() if isinstance(each, EmbeddingAnalysis)
+            )
+            raise problem(
+                f"no embedding analysis {dataset.analysis!r}; {suggest(dataset.analysis, known)}",
+                *key,
+            )
+        if name in through:
+            raise problem(f"{dataset.analysis!r} rests on this very data set", *key)
+        for each in (own for names in source.references().values() for own in names):
+            self._link(each, (*through, name))
+        points = points_of(self.datasets, [each for each in source.data if each in self.datasets])
+        if (count := len(points) * len(source.cells())) > MOST_CELLS:
+            raise problem(_too_many("its sweeps make", count, MOST_CELLS), *key)
+        components = [f"pc{k + 1}" for k in range(min(source.components, 10_000))]
+        for side, names in ("x", dataset.x), ("y", dataset.y):
+            for absent in (
+                n for n in names if re.fullmatch(r"(?i)pc\d+", n) and n not in components
+            ):
+                raise problem(
+                    f"{dataset.analysis!r} has {source.components} components, and no {absent}",
+                    *key[:2],
+                    side,
+                )
+        if not dataset.x and set(components) <= set(dataset.y):
+            raise problem("this leaves no component for X", *key[:2], "y")
+        dataset.follow(points, source.cells())
+
     def _check_analysis(self, analysis: Analysis) -> None:
         for key, names in analysis.references().items():
             for name in names:
@@ -108,27 +154,47 @@ class Config(Section):
         axes = [*axes_of(points), *axes_of(cells), *NAMED_AXES]
         for axis in set(analysis.batch) - set(axes):
             raise problem(f"unknown axis {axis!r}; {suggest(axis, dict.fromkeys(axes))}", "batch")
+        columns = {
+            *analysis.columns,
+            "point",
+            "cell",
+            "measure",
+            *(COLUMNS if analysis.summary else ()),
+        }
+        taken = {*columns, *axes_of(cells), "bandwidth", "percent", "sigma_x", "sigma_y"}
+        for name in sorted(
+            taken.intersection(axes_of(points)) | columns.intersection(axes_of(cells))
+        ):
+            raise problem(f"the parameter {name!r} would share its column with another; rename it")
+        factors = [points, cells, [{"measure": name} for name in analysis.measures()] or [{}]]
         for name, figure in analysis.figures.items():
             with _within("figures", name):
-                self._check_figure(analysis, figure)
+                self._check_figure(analysis, figure, factors)
+        with _within("summary"):
+            if analysis.summary:
+                analysis.summary.check(factors, analysis.result_axes)
 
-    def _check_figure(self, analysis: Analysis, figure: FigureChoice) -> None:
-        if figure.plot not in PLOTS:
+    def _check_figure(
+        self, analysis: Analysis, figure: FigureChoice, factors: list[list[Cell]]
+    ) -> None:
+        if figure.plot not in PLOTS and not is_own(figure.plot):
             raise problem(f"unknown value {figure.plot!r}; {suggest(figure.plot, PLOTS)}", "plot")
-        if figure.plot not in analysis.plots:
+        if figure.plot in PLOTS.keys() - analysis.plots.keys():
             kinds = (f"`kind: {name}`" for name, kind in KINDS.items() if figure.plot in kind.plots)
             raise problem(f"{figure.plot} needs {' or '.join(kinds)}", "plot")
-        if lack := analysis.lacks(figure.plot, [self.datasets[name] for name in analysis.data]):
+        if lack := analysis.lacks(figure, [self.datasets[name] for name in analysis.data]):
             raise problem(f"{figure.plot} needs {lack}", "plot")
-        plot, measures = analysis.plots[figure.plot], [{"measure": m} for m in analysis.measures()]
-        factors = [points_of(self.datasets, analysis.data), analysis.cells(), measures or [{}]]
-        figure.check(plot, factors[: {"data": 1, "table": 3}.get(plot.reads, 2)])
+        plot = analysis.plot_of(figure)
+        if plot.reads in ("table", "own"):
+            figure.check(plot, factors, analysis.result_axes)
+        else:
+            figure.check(plot, factors[: 1 if plot.reads == "data" else 2], ())
 
     def _check_inputs(self, place: Place) -> None:
         """A file that this config also publishes would be read before it is brought up to date."""
         results = place.path(self.results).resolve()
         for name, dataset in self.datasets.items():
-            for key, file in dataset.files() if isinstance(dataset, FileDataset) else ():
+            for key, file in dataset.files():
                 path = place.path(file).resolve()
                 maker = path.is_relative_to(results) and (path / "_").relative_to(results).parts[0]
                 if maker in self.analyses and any(

@@ -295,7 +295,7 @@ class Run:
         for path, (plan, _, _) in self._jobs.items():
             job, log = plan.jobs[path], store.folder / plan.jobs[path].log
             if log.exists() and log.stat().st_mtime >= self._started - 2 and not store.done(path):
-                last = log.read_text("utf-8").strip().rpartition("\n")[2]
+                last = worker.ending(log.read_text("utf-8"))
                 if last == worker.STARTED:
                     last = "was stopped from outside: interrupted, or out of memory or time"
                 if last and not last.startswith(worker.FINISHED):

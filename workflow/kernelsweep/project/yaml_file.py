@@ -10,17 +10,22 @@ MOST_VALUES, DEEPEST = 1_000_000, 30
 
 
 def read_yaml(path: Path) -> Any:
+    try:
+        return parse_yaml(path.read_bytes())
+    except OSError as error:
+        raise ValueError(error.strerror) from None
+
+
+def parse_yaml(text: str | bytes) -> Any:
     """YAML 1.2, in which 1e-3 is a number and a repeated key is an error."""
     yaml = YAML(typ="safe", pure=True)
     try:
-        root = yaml.compose(path.read_bytes())
+        root = yaml.compose(text)
         if root is not None and _size(root, 0, {}) > MOST_VALUES:
             raise ValueError(f"its aliases and ranges expand to more than {MOST_VALUES:,} values")
         return root and yaml.constructor.construct_document(root)
     except RecursionError:
         raise ValueError(f"its lists and mappings are nested more than {DEEPEST} deep") from None
-    except OSError as error:
-        raise ValueError(error.strerror) from None
     except YAMLError as error:
         raise ValueError(_complaint(error)) from None
 

@@ -13,6 +13,7 @@ from kernelsweep.common.artifacts import TAG
 from kernelsweep.data.readers import source
 from kernelsweep.runner.fingerprint import Fingerprint, changed_at, digest, fingerprint
 from kernelsweep.runner.jobs import WORDED_STAGES, ZIPPED_STAGES, Job
+from kernelsweep.runner.own_source import own_fingerprint
 
 MOST_JOBS = 100_000
 
@@ -21,7 +22,8 @@ MOST_JOBS = 100_000
 class Function:
     """As an argument of a job, it arrives as the function itself."""
 
-    target: str  # "module:function", within this package.
+    target: str  # "module:function", within this package; or a user's "file.py:function".
+    own: tuple[str, ...] = ()  # As `Fingerprint.own`.
 
 
 class Builder:
@@ -73,8 +75,14 @@ class Builder:
         return self.jobs.setdefault(path, job)
 
     def _key(self, function: Function, stage: str) -> str:
-        if (key := function.target) not in self.code:
-            found = fingerprint(f"kernelsweep.{key}", stage in WORDED_STAGES)
+        target, own = function.target, function.own
+        if (key := " ".join([target, *own[1:]])) not in self.code:
+            worded = stage in WORDED_STAGES
+            found = (
+                own_fingerprint(target, *own)
+                if own
+                else fingerprint(f"kernelsweep.{target}", worded)
+            )
             libraries = {"environment": self._environment} if self._environment else found.libraries
             self.code[key] = replace(found, libraries=libraries)
         return key

@@ -10,6 +10,7 @@ from typing import Any
 from kernelsweep.common.artifacts import TAG, Part
 from kernelsweep.runner.fingerprint import Fingerprint
 from kernelsweep.runner.jobs import Job, Plan
+from kernelsweep.runner.own_code import load_own
 
 
 def parts_of(
@@ -30,5 +31,7 @@ def parts_of(
 
 
 def _loaded(code: Fingerprint) -> Any:
+    if code.own:
+        return load_own(code)
     module, _, function = code.target.partition(":")
     return getattr(import_module(module), function)

@@ -5,7 +5,7 @@ import hashlib
 import json
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
@@ -28,12 +28,15 @@ _DISTRIBUTIONS = {
 
 @dataclass(frozen=True)
 class Fingerprint:
-    target: str  # "module:function"
+    target: str  # "module:function", or "file.py:function" for a user's.
     worded: bool
     digest: str
     libraries: dict[str, str]
     sources: dict[str, int]  # Each file that it covers, and when that last changed.
     imports: list[str]  # What a warm process may load for it.
+    own: Sequence[
+        str
+    ] = ()  # For a user's function: the config's folder, then its parameters' texts.
 
 
 def digest(value: Any) -> str:

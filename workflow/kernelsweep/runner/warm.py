@@ -68,7 +68,8 @@ def _load_for(arguments: list[str]) -> None:
         plan = worker.plan_in(arguments[0])
         for key in worker.job_of(plan, arguments[3]).code:
             for module in plan.code[key].imports:
-                import_module(module)
+                with suppress(ImportError):  # It may be a name within a module.
+                    import_module(module)
         if host := sys.modules.get("kernelsweep.backends.host"):
             host.buffer(1, 1, 1)  # Numba imports half of itself on the first call.
 

@@ -16,6 +16,7 @@ from kernelsweep.data.readers.source import digest, files_in
 from kernelsweep.runner.execute import parts_of
 from kernelsweep.runner.fingerprint import changed_at, fingerprint, last_install
 from kernelsweep.runner.jobs import Job, Plan
+from kernelsweep.runner.own_source import own_fingerprint
 from kernelsweep.runner.publishing import publish
 from kernelsweep.runner.report_pages import write_pages
 from kernelsweep.runner.store import Store
@@ -29,6 +30,7 @@ def prepare() -> None:
     """Call before NumPy loads. BLAS stays on one thread, so that the count changes no number."""
     limits = "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"
     os.environ |= dict.fromkeys(limits, "1")
+    os.environ["MPLBACKEND"] = "agg"  # A user's plot may use pyplot.
     gc.set_threshold(500_000)  # Otherwise a quarter of a short job goes on collecting imports.
     warnings.formatwarning = lambda message, *_: f"warning: {message}\n"
 
@@ -36,7 +38,7 @@ def prepare() -> None:
 def work(loaded: Stamps, frozen: str, log: str, action: str, *arguments: str) -> int:
     """`make OUTPUT THREADS`, `pages OUTPUT` or `publish`.
 
-    Returns the exit status. The log's last line says how the job ended.
+    Returns the exit status. The log's end says how the job ended.
     """
     store = Store.of_plan(Path(frozen))
     try:
@@ -56,9 +58,15 @@ def work(loaded: Stamps, frozen: str, log: str, action: str, *arguments: str) ->
         cause = str(error) if expected else f"{type(error).__name__}: {error}"
         print(f"error: {cause}", file=sys.stderr)
         with suppress(OSError):  # A full disk takes no log either.
-            _record(log, f"{traceback.format_exc()}{FAILED}{' '.join(cause.split())}")
+            _record(log, f"{traceback.format_exc()}{FAILED}{cause}")
         return 1
     return 0
+
+
+def ending(log: str) -> str:
+    """What a job's log says of how it ended."""
+    before, failed, cause = log.rpartition(f"\n{FAILED}")
+    return f"{FAILED}{cause.strip()}" if failed else (before + cause).strip().rpartition("\n")[2]
 
 
 @cache
@@ -87,7 +95,11 @@ def _checked_parts(job: Job, plan: Plan, store: Store, loaded: Stamps) -> Iterat
     upgraded = plan.installed not in (None, last_install())
     for code in codes:
         if upgraded or any(before[path] != stamp for path, stamp in code.sources.items()):
-            now = fingerprint(code.target, code.worded)
+            now = (
+                own_fingerprint(code.target, *code.own)
+                if code.own
+                else fingerprint(code.target, code.worded)
+            )
             if now.digest != code.digest:
                 raise ValueError(f"the code of {code.target} changed during the run; run again")
             if upgraded and now.libraries != code.libraries:

@@ -17,10 +17,10 @@ from kernelsweep.analyses.scoring import (
 )
 from kernelsweep.common import costs
 from kernelsweep.config.axes import Cell
-from kernelsweep.config.choices import KernelName
+from kernelsweep.config.choices import KernelOrFunction
 from kernelsweep.config.datasets import Dataset
 from kernelsweep.config.fields import Count, Sweep, Switch, problem
-from kernelsweep.config.figures import Plot
+from kernelsweep.config.figures import FigureChoice, Plot
 from kernelsweep.dependence.measures import MEASURES
 from kernelsweep.runner.jobs import Job
 
@@ -67,14 +67,15 @@ class DependenceAnalysis(Scoring, Approximable):
 
     plots = DATA_PLOTS | KERNEL_PLOTS | SCORE_PLOTS | _OTHER_PLOTS | _INFORMED_PLOTS
     table_stage = "dependence.pair_tables:run"
+    columns = "score", "pvalue", "note", "error_estimate", "mutual_information", "rows_used"
 
     kind: Literal["dependence"]
     standardize: Sweep[Switch] = [True]
     """Give each numeric column mean 0 and deviation 1 first."""
     measure: Sweep[MeasureName] = list(MEASURES)
     """The measures."""
-    kernel_y: KernelName | None = None
-    """Y's kernel, where it differs from X's."""
+    kernel_y: KernelOrFunction | None = None
+    """Y's kernel, where it differs from X's. It may be your own function."""
     shared: Sweep[Switch] = [False]
     """X and Y use one sigma, the mean of all of theirs."""
     permutations: Permutations = 0
@@ -105,16 +106,16 @@ class DependenceAnalysis(Scoring, Approximable):
         super().check(datasets)
         for name, dataset in zip(self.data, datasets, strict=True):
             if not dataset.has_y():
-                raise problem(f"{name!r} has no Y; a file needs `y` or `y_file`", "data")
+                raise problem(f"{name!r} has no Y; it needs `y` or `y_file`", "data")
 
-    def lacks(self, plot: str, datasets: Sequence[Dataset]) -> str | None:
-        if plot == "null_distribution" and not self.permutations:
-            return "`permutations`"
-        if plot == "sigma_grid" and not any("sigma_x" in cell for cell in self.cells()):
+    def lacks(self, figure: FigureChoice, datasets: Sequence[Dataset]) -> str | None:
+        if figure.plot == "sigma_grid" and not any("sigma_x" in cell for cell in self.cells()):
             return "a bandwidth that sweeps sigma_x and sigma_y"
-        if plot in _INFORMED_PLOTS and not any(dataset.is_informed() for dataset in datasets):
+        if figure.plot in _INFORMED_PLOTS and not any(
+            dataset.is_informed() for dataset in datasets
+        ):
             return "data with a known mutual information, such as gaussian or student_t"
-        return None
+        return super().lacks(figure, datasets)
 
     def _rule_cells(self) -> list[Cell]:
         return [cell | {"shared": each} for cell in super()._rule_cells() for each in self.shared]

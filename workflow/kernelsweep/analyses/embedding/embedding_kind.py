@@ -7,8 +7,9 @@ from kernelsweep.analyses.analysis import DATA_PLOTS, KERNEL_PLOTS, Approximable
 from kernelsweep.analyses.planner import Batch, Planner
 from kernelsweep.common import costs
 from kernelsweep.config.datasets import Dataset
-from kernelsweep.config.fields import Count, Switch, Text
-from kernelsweep.config.figures import Plot
+from kernelsweep.config.fields import Count, Switch, Text, problem
+from kernelsweep.config.figures import FigureChoice, Plot
+from kernelsweep.config.own import is_own
 from kernelsweep.runner.jobs import Job
 
 _HERE = "analyses.embedding"
@@ -34,6 +35,10 @@ class EmbeddingAnalysis(Approximable):
 
     plots = DATA_PLOTS | KERNEL_PLOTS | _PLOTS
     table_stage = "embedding.fit_tables:run"
+    columns = (
+        *("id", "label", "component", "eigenvalue", "explained_variance_ratio", "negative_part"),
+        *("error_estimate", "sigma", "rows_used", "angle_degrees", "procrustes_error", "score"),
+    )
     sides = 1
 
     kind: Literal["embedding"]
@@ -73,5 +78,13 @@ class EmbeddingAnalysis(Approximable):
     def references(self) -> dict[str, list[str]]:
         return super().references() | {"project": [self.project] if self.project else []}
 
-    def lacks(self, plot: str, datasets: Sequence[Dataset]) -> str | None:
-        return "`components: 3` or more" if plot == "embedding_3d" and self.components < 3 else None
+    def check(self, datasets: Sequence[Dataset]) -> None:
+        super().check(datasets)
+        if self.save_model and any(is_own(cell["kernel"]) for cell in self.cells()):
+            raise problem(
+                "a saved model holds no code, so its kernel cannot be your own", "save_model"
+            )
+
+    def lacks(self, figure: FigureChoice, datasets: Sequence[Dataset]) -> str | None:
+        too_few = figure.plot == "embedding_3d" and self.components < 3
+        return "`components: 3` or more" if too_few else None

@@ -23,6 +23,8 @@ def run(
         view = DrawView(draws, index)
         for cell in cells:
             [[x]], side = view.operands(cell), view.draw.x
+            if others and others.x.columns != side.columns != draws["data"][0].x.columns:  # type: ignore[union-attr]
+                raise ValueError("to `project` rows, the files of one batch need the same columns")
             how, arrays = view.approximation(cell), next(representations).arrays
             embedding, coordinates = fit_embedding(x.data, x.kernel, components, how, arrays)
             model = SavedModel(embedding, side.layout, *side.moments(cell["standardize"]))

@@ -36,7 +36,7 @@ def run(sweep: SweepLayout, blocks: list[FitBlock]) -> Iterator[Output]:
     yield as_frame(
         points, (note for at, fit in fits.items() for note in _notes(fit, sweep["cells"][at[1]]))
     )
-    yield as_csv("embeddings", points, without=[*unswept(sweep), "ratio1", "ratio2", "ratio3"])
+    yield as_csv("embeddings", points, without=[*unswept(sweep), *_ratios(fits[min(fits)])])
     variance = table({at: _variance(fit) for at, fit in fits.items()})
     yield as_csv("variance", variance.astype({"error_estimate": float, "rows_used": "Int64"}))
     if errors := dict(_errors(sweep["cells"], fits)):
@@ -49,11 +49,12 @@ def run(sweep: SweepLayout, blocks: list[FitBlock]) -> Iterator[Output]:
     }
     yield from (Output(names[at], model) for at, model in models.items())
     if len(models) > 1:
-        yield as_csv("models", table({at: {"file": [name]} for at, name in names.items()}))
+        index = table({at: {"model": [name]} for at, name in names.items()})
+        yield as_csv("models", index.rename(columns={"file": "data_file", "model": "file"}))
 
 
 def _ratios(fit: Fit) -> dict[str, float]:
-    return {f"ratio{k}": ratio for k, ratio in enumerate(fit.explained_variance_ratio[:3], 1)}
+    return {f"ratio{k}": ratio for k, ratio in enumerate(fit.explained_variance_ratio, 1)}
 
 
 def _notes(fit: Fit, cell: Mapping[str, Any]) -> Iterator[str]:

@@ -1,5 +1,7 @@
 """The score of each of a user's variables, or layers, against each other one."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -8,7 +10,7 @@ from matplotlib.lines import Line2D
 
 from kernelsweep.plotting import scales
 from kernelsweep.plotting.cells import CellGrid
-from kernelsweep.plotting.facets import facet, numbers, require, score_name
+from kernelsweep.plotting.facets import by_measure, facet, numbers, require
 from kernelsweep.plotting.lettering import brief, fixed
 from kernelsweep.plotting.shading import colorbar
 from kernelsweep.plotting.statistics import cell_means
@@ -19,24 +21,29 @@ _DOT_POINTS = 4.0
 
 
 @styled()
-def draw(table: pd.DataFrame, *, title: str | None = None) -> Figure:
-    """`x` runs down and `y` across, with a panel for each measure."""
+def draw(table: pd.DataFrame, *, panels: Sequence[str] = (), title: str | None = None) -> Figure:
+    """`x` runs down and `y` across. Panels of one measure share a scale, so that they compare."""
     require(table, "x", "y")
     scores = numbers(table, "score")
     (down, xs), (across, ys) = (table[name].factorize(use_na_sentinel=False) for name in "xy")
     cells = CellGrid([str(name) for name in xs], [str(name) for name in ys])
-    several = "measure" in table and table["measure"].nunique() > 1
-    sheet, panels = facet(table, (), ["measure"] if several else [], cells.size)
-    tested = "adjusted_pvalue" in table and table["adjusted_pvalue"].notna().any()
-    for panel in panels:
-        own = panel.rows
-        means = cell_means(scores[own], down[own], across[own], cells.shape)
+    if "measure" in table and "measure" not in panels and table["measure"].nunique() > 1:
+        panels = [*panels, "measure"]
+    sheet, parts = facet(table, (), panels, cells.size)
+    averaged = table.duplicated([*panels, "x", "y"]).any()  # Then no p-value is a cell's own.
+    tested = not averaged and "adjusted_pvalue" in table and table["adjusted_pvalue"].notna().any()
+    for name, alike in by_measure(table, parts).items():
+        means = [
+            cell_means(scores[p.rows], down[p.rows], across[p.rows], cells.shape) for p in alike
+        ]
         scale = scales.linear(np.append(means, 0))
-        cells.draw(panel.axes, means, scale, fixed if 0.1 <= scale.high < 10 else brief)
-        colorbar(panel.axes, scale, score_name(table, own))
-        if tested:
-            marked = own[numbers(table, "adjusted_pvalue")[own] < _LEVEL]
-            _mark(panel.axes, cells, np.array([across[marked], down[marked]], dtype=float))
+        for (axes, own), values in zip(alike, means, strict=True):
+            cells.draw(axes, values, scale, fixed if 0.1 <= scale.high < 10 else brief)
+            if "measure" in panels or axes is sheet.corner:
+                colorbar(axes, scale, name)
+            if tested:
+                marked = own[numbers(table, "adjusted_pvalue")[own] < _LEVEL]
+                _mark(axes, cells, np.array([across[marked], down[marked]], dtype=float))
     if tested:
         sheet.legend([_dots(np.empty((2, 0)), _DOT_POINTS)], [f"adjusted p < {_LEVEL}"])
     return sheet.finish(title)

@@ -4,20 +4,28 @@ from typing import Literal
 
 from kernelsweep.analyses.analysis import DATA_PLOTS
 from kernelsweep.analyses.planner import Batch, Planner
-from kernelsweep.analyses.scoring import MeasureName, Permutations, Scoring
+from kernelsweep.analyses.scoring import SCORE_PLOTS, MeasureName, Permutations, Scoring
 from kernelsweep.common import costs
 from kernelsweep.config.fields import Sweep
 from kernelsweep.config.figures import Plot
 from kernelsweep.runner.jobs import Job
 
-_MATRIX = Plot("analyses.similarity.similarity:draw", "table", (), "The score of each pair.")
+_MATRIX = Plot(
+    "analyses.similarity.similarity:draw",
+    "table",
+    ("panels", "over"),
+    "The score of each pair.",
+    ("x", "y", "measure"),
+)
 
 
 class SimilarityAnalysis(Scoring):
     """Every column, or layer, of X against every one of Y, or of X where there is no Y."""
 
-    plots = DATA_PLOTS | {"similarity": _MATRIX}
+    plots = DATA_PLOTS | SCORE_PLOTS | {"similarity": _MATRIX}
     table_stage = "similarity.grid_tables:run"
+    columns = "x", "y", "score", "pvalue", "adjusted_pvalue", "note", "side", "variable", "sigma"
+    result_axes = "x", "y"
     split = True
 
     kind: Literal["similarity"]

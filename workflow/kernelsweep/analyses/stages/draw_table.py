@@ -5,20 +5,28 @@ from typing import Any
 
 import pandas as pd
 
-from kernelsweep.analyses.frames import read_frame
+from kernelsweep.analyses.frames import Kept, read_frame
 from kernelsweep.analyses.stages.rendering import Drawing, rendered
 from kernelsweep.runner.output import Output
 
 
 def run(
     table: Sequence[Output],
-    kept: dict[str, list[Any]],
+    kept: Kept,
+    unnamed: list[str],
     by_value: bool,
     plot: Drawing,
     options: dict[str, Any],
 ) -> list[Output]:
-    """`by_value` labels given sigmas with their values."""
+    """`unnamed` are axes that may yet prove swept. `by_value` labels given sigmas by value."""
     frame = read_frame(table, kept)
+    if hidden := [axis for axis in unnamed if frame[axis].nunique() > 1]:
+        if "hue" not in options:
+            raise ValueError(
+                f"`{hidden[0]}` has several values, but this figure hides it; "
+                "name it, or fix it in `where`"
+            )
+        options = options | {"hue": [*options["hue"], *hidden]}
     if "bandwidth" in frame:
         rows = frame.drop_duplicates("cell").to_dict("records")
         frame["bandwidth"] = frame["cell"].map({r["cell"]: _bandwidth(r, by_value) for r in rows})

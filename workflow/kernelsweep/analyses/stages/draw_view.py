@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, NotRequired, TypedDict, TypeVar
 
 import numpy as np
@@ -112,6 +112,8 @@ class DrawView:
         for side, variables in zip("xy", sides, strict=False):
             for name, values, is_category in variables:
                 kernel = cell.get("kernel_y", cell["kernel"]) if side == "y" else cell["kernel"]
+                if side == "x" or "kernel_y" not in cell:
+                    kernel = partial(kernel, **cell["parameters"]) if callable(kernel) else kernel
                 kind = kind_of(kernel := "delta" if is_category else kernel)
                 parameters |= {k: v for k, v in cell["parameters"].items() if k in keys_of(kind)}
                 columns = slice(column, column := column + values.shape[1])
@@ -185,12 +187,11 @@ class DrawView:
 
 
 def _columns(side: Side) -> list[Variable]:
-    """A category comes as the number of its level."""
-    ends = np.cumsum([len(levels or [""]) for levels in side.layout.values()])
-    blocks = np.hsplit(side.matrix(False), ends[:-1])
     return [
-        Variable(name, as_floats(block.argmax(axis=1)[:, None] if levels else block), bool(levels))
-        for (name, levels), block in zip(side.layout.items(), blocks, strict=True)
+        Variable(name, kernel_input(values, "delta"), True)
+        if side.layout[name]
+        else Variable(name, as_floats(values))
+        for name, values in side.as_columns().items()
     ]
 
 

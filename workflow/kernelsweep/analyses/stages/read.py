@@ -13,14 +13,14 @@ from kernelsweep.data.readers.source import FileSource
 
 
 def run(
-    files: dict[str, Path],
+    reads: list[tuple[dict[str, Path], list[list[int] | None]]],
     options: dict[str, Any],
-    samples: list[list[int] | None],
     like: Sequence[Draw] | None,
 ) -> Iterator[Draw]:
-    """Each of `samples` is a number of rows and a seed, or None for all rows."""
-    draw = read_draw(files, options, like[0].x.layout if like else None)
-    return (_sample(draw, *sample) if sample else draw for sample in samples)
+    """Each read has its files, and its samples: a number of rows and a seed, or None for all."""
+    for files, samples in reads:
+        draw = read_draw(files, options, like[0].x.layout if like else None)
+        yield from (_sample(draw, *sample) if sample else draw for sample in samples)
 
 
 def read_draw(

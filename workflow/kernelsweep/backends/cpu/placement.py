@@ -1,6 +1,7 @@
 """Rows laid out for each kind of base, and served a tile at a time."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 
@@ -27,7 +28,7 @@ _COLUMNS_AT_A_TIME = 2048
 
 
 def place(X: Rows, geometry: Geometry, *, centred: bool, summed: bool = False) -> "Tiled":
-    base, scales, _ = geometry
+    base, scales, function = geometry
     if scales is not None and scales.ndim == 2:
         X, scales = X / scales, None
     match base:
@@ -37,6 +38,9 @@ def place(X: Rows, geometry: Geometry, *, centred: bool, summed: bool = False) -
             return StreamedProducts(X)
         case Base.PRODUCT | Base.LINEAR | Base.COSINE:
             return Products(as_floats(X), centred and base is not Base.PRODUCT, base is Base.COSINE)
+        case Base.FUNCTION:
+            assert function is not None
+            return Evaluated(as_floats(X), function)
         case Base.GIVEN:
             return Lookup(as_floats(X))
 
@@ -195,6 +199,24 @@ class StreamedProducts(Tiled):
             values = self._read(rows, span)
             total += squared_lengths(values), values @ self._centre[span]
         return total
+
+
+class Evaluated(Tiled):
+    """The values of a user's function, which never sees more than a tile."""
+
+    def __init__(self, X: Floats, function: Callable[[Floats, Floats], Floats]) -> None:
+        super().__init__(len(X), X.shape[1], True)
+        self.points, self._function, self.tile_size = X, function, DIRECT_TILE
+
+    def fill(self, points: Floats, left: int, right: int, out: Floats, upper: bool = False) -> None:
+        own = self.points[left:right]
+        for rows in row_blocks(len(points), DIRECT_TILE):
+            for columns in row_blocks(len(own), DIRECT_TILE):
+                out[rows, columns] = self._function(points[rows], own[columns])
+
+    def diagonal(self) -> Floats:
+        blocks = (self.points[rows] for rows in row_blocks(self.rows, 64))
+        return np.concatenate([self._function(rows, rows).diagonal() for rows in blocks])
 
 
 class Lookup(Tiled):

@@ -6,7 +6,7 @@ import numpy as np
 
 from kernelsweep.backends.cpu.loops.padding import buffer
 from kernelsweep.backends.cpu.loops.products import ROWS, multiply_both_ways
-from kernelsweep.backends.cpu.placement import Lookup, Tiled
+from kernelsweep.backends.cpu.placement import Evaluated, Lookup, Tiled
 from kernelsweep.backends.cpu.tiles import Tile, tiles_of, upper_runs
 from kernelsweep.backends.cpu.values import tile_values
 from kernelsweep.backends.formulas import Profile
@@ -75,7 +75,7 @@ class Triangle:
         top, bottom, left, right = tile
         points = self._placed.points[top:bottom]
         values = tile_values(self._placed, self._profile, points, left, right, out)
-        if left == top and isinstance(self._placed, Lookup):
+        if left == top and isinstance(self._placed, Lookup | Evaluated):
             values[:] = (values + values.T) / 2  # The solver would not settle on a lopsided matrix.
         out[:, right - left :] = 0.0
         return out

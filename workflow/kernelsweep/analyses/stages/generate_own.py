@@ -1,0 +1,79 @@
+"""The data stage, for a user's own generator."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from kernelsweep.common.arrays import as_codes, as_finite_rows, require_paired
+from kernelsweep.common.wording import require_choice
+from kernelsweep.data.draws import Draw, Side, Strings
+
+_KEYS = ("X", "Y", "x", "y", "ids", "labels", "groups", "mutual_information")
+
+
+def run(
+    generator: Callable[..., Any], name: str, points: list[tuple[int, dict[str, Any]]]
+) -> Iterator[Draw]:
+    """Each point is a seed and the parameters."""
+    for seed, parameters in points:
+        returned = generator(np.random.default_rng(seed), **parameters)
+        try:
+            yield _as_draw(returned)
+        except ValueError as error:
+            raise ValueError(f"in what {name} returned: {error}") from None
+
+
+def _as_draw(returned: Any) -> Draw:
+    if isinstance(returned, tuple | list) and len(returned) == 2:
+        returned = dict(zip("XY", returned, strict=True))
+    if not isinstance(returned, Mapping) or not returned.keys() & {"X", "x"}:
+        raise ValueError(
+            f"expected (X, Y), or a mapping with X, and not this {type(returned).__name__}"
+        )
+    for key in returned:
+        require_choice("key", key, _KEYS)
+    x, y = (returned.get(name.upper(), returned.get(name)) for name in "xy")
+    sides = [_side(x, "x"), *([] if y is None else [_side(y, "y")])]
+    rows, information = len(sides[0].values), returned.get("mutual_information", math.nan)
+    require_paired(rows, len(sides[-1].values))
+    if not isinstance(information, Real):
+        raise ValueError(f"mutual_information must be one number, not {information!r}")
+    ids, labels, groups = (
+        _texts(returned.get(key), key, rows) for key in ("ids", "labels", "groups")
+    )
+    return Draw(sides[0], None if y is None else sides[1], ids, labels, groups, float(information))
+
+
+def _side(data: Any, prefix: str) -> Side:
+    """A DataFrame keeps its names, and text becomes a category, as in a file."""
+    if hasattr(data, "columns"):
+        return Side.of_columns(
+            {str(name): _column(data[name], repr(name)) for name in data.columns}
+        )
+    if np.ndim(data) == 1:
+        return Side.of_columns({f"{prefix}1": _column(data, prefix.upper())})
+    return Side.numbered(as_finite_rows(data, prefix.upper()), prefix)
+
+
+def _column(data: Any, name: str) -> Any:
+    values = np.asarray(data)
+    if values.dtype.kind in "US" or (
+        values.dtype == object and any(isinstance(v, str) for v in values)
+    ):
+        as_codes(values, name)  # Refuses a missing label.
+        return values.astype(str)
+    return as_finite_rows(data, name)
+
+
+def _texts(data: Any, key: str, rows: int) -> Strings | None:
+    if data is None:
+        return None
+    if np.shape(data) not in ((rows,), (rows, 1)):
+        raise ValueError(
+            f"{key} needs one value for each of X's {rows} rows, not the shape {np.shape(data)}"
+        )
+    as_codes(data, key)
+    return np.asarray(data).astype(str).ravel()
