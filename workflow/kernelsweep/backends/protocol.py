@@ -103,12 +103,13 @@ class Backend(Protocol):
     def census(self, placed: Any, low: float, high: float) -> tuple[list[int], Floats]:
         """How many bases of pairs are < low, ≤ low and ≤ high; and those strictly between."""
 
-    def pair_distances(self, placed: Any, pairs: Indices) -> Floats: ...
+    def pair_distances(self, placed: Any, pairs: Indices) -> Floats:
+        """The base of each pair of rows. `pairs` has shape (any, 2)."""
 
     def neighbours(
         self, placed: Any, ks: Sequence[int], rows: Indices | None = None, rough: bool = False
     ) -> Rows:
-        """For each row, the base to its k-th neighbour, for each k. `rough` allows float32."""
+        """The base to each row's k-th neighbour, in shape (rows, ks). `rough` allows float32."""
 
     def nearest_distinct(self, placed: Any) -> Floats:
         """Each row's smallest base above zero."""

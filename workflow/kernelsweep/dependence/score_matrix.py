@@ -60,7 +60,7 @@ def cka_matrix(
     --------
     >>> first = np.random.default_rng(0).normal(size=(200, 8))
     >>> ks.cka_matrix({"first": first, "relu": np.maximum(first, 0)}).round(2).values.tolist()
-    [[1.0, 0.0], [0.0, 1.0]]
+    [[1.0, 0.72], [0.72, 1.0]]
     """
     requests = []
     for arrays in [xs] if ys is None else [xs, ys]:

@@ -57,7 +57,7 @@ def hsic(
     --------
     >>> x = np.linspace(-1, 1, 50)
     >>> round(ks.hsic(x, x**2), 4)
-    0.0
+    0.0316
     """
     rule = RuleOptions(percent, per_dimension, convention, shared, seed)
     pair = resolve_pair(X, Y, (kernel, kernel_y), (sigma_x, sigma_y), parameters, rule)
@@ -103,8 +103,8 @@ def cka(
     Examples
     --------
     >>> x = np.linspace(-1, 1, 50)
-    >>> round(ks.cka(x, x**2), 3), round(ks.cka(x, x**2, kernel="linear"), 3)
-    (0.0, 0.0)
+    >>> round(ks.cka(x, x**2), 3), round(ks.cka(x, x**2, kernel="distance"), 3)
+    (0.322, 0.242)
     """
     rule = RuleOptions(percent, per_dimension, convention, shared, seed)
     pair = resolve_pair(X, Y, (kernel, kernel_y), (sigma_x, sigma_y), parameters, rule)
@@ -148,7 +148,7 @@ def ka(
     --------
     >>> x = np.linspace(-1, 1, 50)
     >>> round(ks.ka(x, x**2), 3)
-    0.0
+    0.838
     """
     rule = RuleOptions(percent, per_dimension, convention, shared, seed)
     pair = resolve_pair(X, Y, (kernel, kernel_y), (sigma_x, sigma_y), parameters, rule)
