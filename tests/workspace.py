@@ -84,6 +84,16 @@ def clone_to(folder):
     return shutil.copy(ROOT / "Snakefile", folder)
 
 
+def small_example(folder):
+    """A copy of the example study, with 12 replicates for its 200."""
+    shutil.copytree(
+        ROOT / "examples/seasons", folder, ignore=shutil.ignore_patterns("results", ".*")
+    )
+    config = folder / "config.yaml"
+    config.write_text(config.read_text().replace("to: 200, steps: 200", "to: 12, steps: 12"))
+    return Workspace(folder)
+
+
 def wait_for(condition, process, seconds=300):
     deadline = time.monotonic() + seconds
     while not (found := condition()):

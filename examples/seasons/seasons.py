@@ -9,8 +9,8 @@ Array = NDArray[np.float64]
 
 
 def draw(rng: np.random.Generator, amplitude: float, samples: int) -> tuple[Array, Array]:
-    """Readings at random times over six years: a yearly cycle, and noise."""
-    years = rng.uniform(0, 6, samples)
+    """Readings at random times over three years: a yearly cycle, and noise."""
+    years = rng.uniform(0, 3, samples)
     return years, amplitude * np.sin(2 * np.pi * years) + rng.normal(size=samples)
 
 

@@ -97,7 +97,7 @@ def test_curves_average_trials_along_a_log_axis():
     axes = figure.axes[1]
     assert (axes.get_xscale(), axes.get_xlabel()) == ("log", "Scale of X")
     np.testing.assert_allclose(axes.lines[1].get_xydata(), [[0.01, -3], [1, 1], [100, 5]])
-    assert legend(figure) == ["a", "b"]
+    assert legend(figure) == ["a", "b", "± 1 standard deviation"]
     assert_legible(figure)
 
 
@@ -164,3 +164,38 @@ def test_a_large_similarity_matrix_thins_its_names():
     assert texts(axes.get_xticklabels()) == [names[at] for at in axes.get_xticks()]
     assert not axes.texts
     assert_legible(figure)
+
+
+def band_at(axes, x):
+    vertices = axes.collections[0].get_paths()[0].vertices
+    heights = vertices[vertices[:, 0] == x, 1]
+    return heights.min(), heights.max()
+
+
+def test_curves_show_their_spread_as_a_band():
+    table = sweep(noise=[1, 2], trial=range(5))
+    table["score"] = table.noise * table.trial**2
+    own, layout = (
+        table.score[table.noise == 2],
+        {"x": "noise", "hue": [], "rows": [], "columns": []},
+    )
+    (axes,) = (figure := curves.draw(table, **layout)).axes
+    assert band_at(axes, 2) == pytest.approx((own.mean() - own.std(), own.mean() + own.std()))
+    assert_legible(figure)
+    (axes,) = curves.draw(table, band="interval", **layout).axes
+    assert band_at(axes, 2) == pytest.approx(stats.ttest_1samp(own, 0).confidence_interval())
+    assert not curves.draw(table, band="none", **layout).axes[0].collections
+
+
+def test_a_power_curve_counts_the_tests_that_reject():
+    table = sweep(noise=[1, 2], trial=range(4)).assign(score=0.0)
+    table["pvalue"] = [0.01, 0.05, 0.051, np.nan, 0.2, 0.3, 0.4, 0.5]
+    (axes,) = curves.draw(table, x="noise", y="rejected", hue=[], rows=[], columns=[]).axes
+    assert axes.lines[0].get_ydata() == pytest.approx([2 / 3, 0])
+    assert band_at(axes, 2) == pytest.approx(stats.binomtest(0, 4).proportion_ci(method="wilson"))
+
+
+def test_checkpoints_stand_at_the_numbers_in_their_names():
+    table = pd.DataFrame({"file": ["a/step5.npz", "a/step50.npz", "a/step55.npz"], "score": 0.5})
+    (axes,) = curves.draw(table, x="file", hue=[], rows=[], columns=[]).axes
+    assert axes.lines[0].get_xdata().tolist() == [5, 50, 55]

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from workspace import ROOT, SNAKEMAKE, Workspace, wait_for
+from workspace import ROOT, SNAKEMAKE, Workspace, small_example, wait_for
 
 pytestmark = pytest.mark.slurm
 
@@ -88,3 +88,14 @@ def test_memory_grows_after_an_out_of_memory_kill(tmp_path):
     logs = [path.read_text() for path in cluster.folder.glob(".snakemake/slurm_logs/**/*.log")]
     assert any("xceeded" in log and "memory limit" in log for log in logs)
     assert cluster.table("one").equals(local_table(tmp_path, config))
+
+
+def test_the_example_runs_as_a_module_with_its_own_code(tmp_path):
+    cluster, local = (small_example(tmp_path / name) for name in ("cluster", "local"))
+    profile = ["--profile", ROOT / "profiles/slurm", "--latency-wait", 3]
+    cluster.call(*profile, *IMPATIENT, program=SNAKEMAKE[:-2])
+    local.call(program=SNAKEMAKE)
+
+    assert cluster.published() == local.published()
+    assert (cluster.folder / "paper.tar.gz").exists()
+    assert len(finished_jobs(cluster)) >= 4

@@ -70,6 +70,7 @@ def describe(columns: Sequence[str], values: Sequence[object]) -> list[str]:
 
 
 def _phrase(column: str, value: object) -> str:
+    column = column.rpartition(".")[2]  # "map.kernel" is that of the analysis behind the data.
     if value in _WORDS.get(column, ()):
         return _WORDS[column][value]
     if column in ("generator", "kernel", "kernel_y"):

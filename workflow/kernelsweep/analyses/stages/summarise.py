@@ -13,10 +13,10 @@ from kernelsweep.analyses.frames import (
     SweepLayout,
     as_csv,
     read_frame,
-    unswept,
     with_axes,
 )
 from kernelsweep.common.replicates import rejections, spread_of
+from kernelsweep.plotting.labels import describe
 from kernelsweep.runner.output import Output
 
 
@@ -49,7 +49,7 @@ def run(
         rows["tested"], rows["rejected"] = tests.number, tests.mean
         rows["rejected_low"], rows["rejected_high"] = tests.share_interval(level)
     summary = with_axes(sweep, [rows])
-    shown = summary.drop(columns=[*PLACE, *unswept(sweep)], errors="ignore")
+    shown = summary.drop(columns=PLACE)
     return [as_csv("summary", summary), Output("summary.tex", _latex(shown, options).encode())]
 
 
@@ -68,8 +68,7 @@ def _latex(table: pd.DataFrame, options: dict[str, Any]) -> str:
         rows = table[list(names)].itertuples(index=False)
         return [_math(pattern, row, digits, decimals) for row in rows]
 
-    axes = table.iloc[:, : list(table).index("count")].astype(object)
-    texts = axes.map(lambda v: "" if pd.isna(v) else f"{v:.6g}" if isinstance(v, float) else str(v))
+    texts = _telling(table.iloc[:, : list(table).index("count")])
     results = {
         "count": numbers("{}", "count", decimals=0),
         "mean": numbers("{}", "mean"),
@@ -86,6 +85,19 @@ def _latex(table: pd.DataFrame, options: dict[str, Any]) -> str:
         lambda t: f"{{{t}}}" if str(t)[:1] in ("[", "*") else str(t), list(texts), escape="latex"
     )
     return styled.to_latex(hrules=True, column_format="l" * texts.shape[1] + "r" * len(results))
+
+
+def _telling(axes: pd.DataFrame) -> pd.DataFrame:
+    """As text, without those of one value that the rows can be told apart without."""
+    texts = axes.astype(object).map(
+        lambda v: "" if pd.isna(v) else f"{v:.6g}" if isinstance(v, float) else str(v)
+    )
+    for axis in (axis for axis in axes if axes[axis].nunique() <= 1 and axis != "measure"):
+        if not (fewer := texts.drop(columns=axis)).duplicated().any():
+            texts = fewer
+    for axis in {"measure", "kernel"}.intersection(texts):
+        texts[axis] = [describe([axis], [name])[0] for name in texts[axis]]
+    return texts
 
 
 def _math(pattern: str, values: Sequence[float], digits: int, decimals: int | None) -> str:

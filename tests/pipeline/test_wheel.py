@@ -1,8 +1,9 @@
-"""The built-in config, from the wheel, in an empty folder."""
+"""The built-in config and the example study, from the wheel."""
 
 import json
 import subprocess
 import sys
+import tarfile
 import zipfile
 
 import numpy as np
@@ -13,15 +14,20 @@ from sklearn.gaussian_process.kernels import RBF
 
 import reference
 from kernelsweep.data import generators
-from workspace import ROOT, Workspace
+from workspace import ROOT, SNAKEMAKE, Workspace, small_example
 
 
 @pytest.fixture(scope="module")
-def space(tmp_path_factory):
+def site(tmp_path_factory):
     site = tmp_path_factory.mktemp("site")
     build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", site]
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
     zipfile.ZipFile(next(site.glob("*.whl"))).extractall(site)
+    return site
+
+
+@pytest.fixture(scope="module")
+def space(site, tmp_path_factory):
     space = Workspace(tmp_path_factory.mktemp("empty"))
     space.env["PYTHONPATH"] = str(site)
     messages = space.call("run").stderr
@@ -100,3 +106,17 @@ def test_the_published_scaling_table(space):
     default = space.table("scaling").query("convention == 'distance'").fillna({"percent": 0})
     spread = default.groupby(["shape", "bandwidth", "percent", "measure"])["score"].std()
     assert spread.max() < 1e-12
+
+
+def test_the_example_study(site, tmp_path):
+    space = small_example(tmp_path / "seasons")
+    space.env["PYTHONPATH"] = str(site)
+    assert str(site) in space.call("--printshellcmds", program=SNAKEMAKE).stderr
+    with tarfile.open(space.folder / "paper.tar.gz") as paper:
+        assert b"\\toprule" in paper.extractfile("results/power/summary.tex").read()
+        assert len(paper.getnames()) == 4
+    summary = space.table("power", "summary").set_index(["kernel", "amplitude"])
+    assert (summary["count"] == 12).all()
+    power = summary["rejected"]
+    assert power["seasons.py:periodic", 0] < 0.3 > power["rbf", 0.5]
+    assert power["seasons.py:periodic", 0.5] > 0.5
