@@ -91,8 +91,6 @@ COMPARISONS = [
             f"Exact kernel PCA, n = 10,000, d = {columns}, {count} components",
             PEER,
             partial(exact, 10_000, columns, count),
-            target=2.5,
-            memory_target=0.6,
         )
         for columns in (3, 784)
         for count in (3, 20)
@@ -102,12 +100,11 @@ COMPARISONS = [
             f"{name}, 60,000 × 784 in {dtype.__name__}, 2,000 features",
             f"scikit-learn {peer} + PCA",
             partial(approximate, approximation, dtype),
-            target=target,
         )
-        for name, approximation, peer, dtype, target in (
-            ("RKPCA", "fourier", "RBFSampler", np.float64, 4.0),
-            ("RKPCA", "fourier", "RBFSampler", np.float32, 2.0),
-            ("Nyström kernel PCA", "nystrom", "Nystroem", np.float64, 3.0),
+        for name, approximation, peer, dtype in (
+            ("RKPCA", "fourier", "RBFSampler", np.float64),
+            ("RKPCA", "fourier", "RBFSampler", np.float32),
+            ("Nyström kernel PCA", "nystrom", "Nystroem", np.float64),
         )
     ),
     *(

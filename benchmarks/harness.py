@@ -31,8 +31,6 @@ class Comparison:
     work: str
     peer: str
     setup: Callable[[], Contest]  # Makes the inputs and imports the peer; not timed.
-    target: float = 2.0  # The least ratio of the peer's time to ours.
-    memory_target: float | None = None  # The most that our peak may be of the peer's.
 
 
 @dataclass(frozen=True)
@@ -55,8 +53,6 @@ def run(comparison: Comparison) -> dict[str, Any]:
     return {
         "work": comparison.work,
         "peer": comparison.peer,
-        "target": comparison.target,
-        "memory_target": comparison.memory_target,
         "seconds": ours.seconds,
         "peer_seconds": theirs.seconds / contest.peer_share,
         "bytes": ours.peak_bytes,

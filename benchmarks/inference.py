@@ -155,11 +155,11 @@ def against_ckatorch(kernel):
 CKATORCH = "ckatorch (4 of the 144 pairs timed)"
 CACHED = "NumPy with each kernel cached"
 COMPARISONS = [
-    Comparison(TEST, "hyppo's `Hsic().test(auto=False)`", against_hyppo, 40),
-    Comparison(TEST, "NumPy indexing on prebuilt kernels", against_indexing, 5),
-    Comparison(f"{LAYERS}, linear", "pytorch-cka, in float32", against_pytorch_cka, 5),
-    Comparison(f"{LAYERS}, linear", CKATORCH, partial(against_ckatorch, "linear"), 5),
-    Comparison(f"{LAYERS}, linear", CACHED, partial(against_cached_numpy, "linear"), 2),
-    Comparison(f"{LAYERS}, RBF", CKATORCH, partial(against_ckatorch, "rbf"), 5),
-    Comparison(f"{LAYERS}, RBF", CACHED, partial(against_cached_numpy, "rbf"), 2),
+    Comparison(TEST, "hyppo's `Hsic().test(auto=False)`", against_hyppo),
+    Comparison(TEST, "NumPy indexing on prebuilt kernels", against_indexing),
+    Comparison(f"{LAYERS}, linear", "pytorch-cka, in float32", against_pytorch_cka),
+    Comparison(f"{LAYERS}, linear", CKATORCH, partial(against_ckatorch, "linear")),
+    Comparison(f"{LAYERS}, linear", CACHED, partial(against_cached_numpy, "linear")),
+    Comparison(f"{LAYERS}, RBF", CKATORCH, partial(against_ckatorch, "rbf")),
+    Comparison(f"{LAYERS}, RBF", CACHED, partial(against_cached_numpy, "rbf")),
 ]

@@ -1,6 +1,6 @@
 """Wall time and peak memory of whole processes: start-up, the default run, and the largest inputs.
 
-    python benchmarks/limits.py [startup] [scores] [images] [tradeoff]
+    python benchmarks/limits.py [startup] [parts] [scores] [images] [tradeoff]
 
 `images` and `tradeoff` need Debian's dataset-fashion-mnist.
 """
@@ -31,6 +31,19 @@ import numpy as np, kernelsweep as ks
 X, noise = np.random.default_rng(0).normal(size=(2, {rows}, {columns}))
 Y = np.sin(X) + noise
 print({call})
+"""
+RUN = """
+from kernelsweep.cli.main import main
+from kernelsweep.runner import warm
+{}
+main()
+"""
+WIDE = """
+import timeit, numpy as np, kernelsweep as ks
+from kernelsweep.backends.cpu import multiply
+{}
+X, Y = np.random.default_rng(0).normal(size=(2, 5000, 784))
+print(min(timeit.repeat(lambda: ks.cka(X, Y, sigma_x=28, sigma_y=28), number=1, repeat=8)), "s")
 """
 # A child inherits its parent's peak, so a small process stands between us and the work.
 METER = """
@@ -72,6 +85,15 @@ def startup(folder):
         "embed small.csv --out map",
     ):
         timed(words, folder, *KERNELSWEEP, *words.split(), repeats=5)
+
+
+def parts(folder):
+    """With and without the two parts that stand in for a library's."""
+    for state, code in ("with", ""), ("without", "warm.start = lambda: None"):
+        shutil.rmtree(folder / "results", ignore_errors=True)
+        timed(f"default run, {state} the warm process", folder, "-c", RUN.format(code), "run")
+    for state, code in ("with", ""), ("without", "multiply._HAS_REGISTERS = False"):
+        timed(f"wide scores, {state} our product", folder, "-c", WIDE.format(code))
 
 
 def scores(folder):
@@ -174,6 +196,6 @@ def _curves(axes, work, error, title, error_name):
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["startup", "scores", "images", "tradeoff"]:
+    for part in sys.argv[1:] or ["startup", "parts", "scores", "images", "tradeoff"]:
         with tempfile.TemporaryDirectory() as scratch:
             globals()[part](Path(scratch))

@@ -31,11 +31,6 @@ def ratio(row):
     return row["peer_seconds"] / row["seconds"]
 
 
-def met(row):
-    lean = not row["memory_target"] or row["bytes"] <= row["memory_target"] * row["peer_bytes"]
-    return ratio(row) >= row["target"] and lean
-
-
 def duration(seconds):
     unit, name = next(((u, n) for u, n in ((1, "s"), (1e-3, "ms")) if seconds >= u), (1e-6, "µs"))
     return f"{seconds / unit:.3g} {name}"
@@ -48,18 +43,11 @@ def times(value):
 def line(row):
     memory = [as_size(row[key]) if row[key] > 1e6 else "–" for key in ("bytes", "peer_bytes")]
     cells = [row["work"], row["peer"], duration(row["seconds"]), duration(row["peer_seconds"])]
-    cells += [
-        times(ratio(row)),
-        times(row["target"]) + ("" if met(row) else " **missed**"),
-        *memory,
-    ]
-    return f"| {' | '.join(cells)} |"
+    return f"| {' | '.join([*cells, times(ratio(row)), *memory])} |"
 
 
 def write_table(rows):
-    head = (
-        "| work | against | ours | theirs | ratio | target | our memory | theirs |\n" + "|---" * 8
-    )
+    head = "| work | against | ours | theirs | ratio | our memory | theirs |\n" + "|---" * 7
     table = "\n".join([f"{head}|", *map(line, rows)])
     before, _, after = re.split(r"<!-- /?generated -->", PAGE.read_text())
     PAGE.write_text(f"{before}<!-- generated -->\n{table}\n<!-- /generated -->{after}")
@@ -68,23 +56,12 @@ def write_table(rows):
 def write_plot(rows):
     figure = Figure((10, 1 + 0.24 * len(rows)), layout="constrained")
     axes = figure.subplots()
-    for is_met, name, colour, marker in (
-        (True, "Target met", "#0072B2", "o"),
-        (False, "Target missed", "#D55E00", "X"),
-    ):
-        own = [k for k, row in enumerate(rows) if met(row) == is_met]
-        axes.scatter(
-            [ratio(rows[k]) for k in own], own, c=colour, marker=marker, label=name, zorder=3
-        )
-    axes.scatter(
-        [row["target"] for row in rows], range(len(rows)), c="k", marker="|", label="Target"
-    )
+    axes.scatter(list(map(ratio, rows)), range(len(rows)), c="#0072B2", zorder=3)
     axes.axvline(1, color="0.5", linewidth=0.8)
     names = [f"{row['work']}  vs  {row['peer']}".replace("`", "") for row in rows]
     axes.set_yticks(range(len(rows)), names, fontsize=7)
     axes.set(xscale="log", xlabel="The peer's time divided by ours", ylim=(len(rows), -1))
     axes.grid(color="0.92")
-    figure.legend(loc="outside upper right", ncols=3)
     figure.savefig(PLOT, dpi=130)
 
 

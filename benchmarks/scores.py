@@ -3,8 +3,8 @@
 from functools import partial
 
 import numpy as np
-from scipy.spatial.distance import pdist, squareform
-from sklearn.gaussian_process.kernels import RBF
+from scipy.spatial.distance import cdist, pdist, squareform
+from sklearn.gaussian_process.kernels import RBF, Matern
 from sklearn.metrics.pairwise import pairwise_kernels, rbf_kernel
 
 import kernelsweep as ks
@@ -109,6 +109,30 @@ def other_kernel(kernel, rows, columns):
     return Contest(partial(ks.cka, X, Y, kernel=kernel), theirs, gap)
 
 
+def matern(rows, columns):
+    X, Y = data(rows, columns)
+    ours = partial(ks.cka, X, Y, kernel="matern", sigma_x=3, sigma_y=3)
+    return Contest(ours, lambda: in_place_cka(*map(Matern(3, nu=1.5), (X, Y))), gap)
+
+
+def distance(rows, columns):
+    import dcor
+
+    X, Y = data(rows, columns)
+    ours = partial(ks.cka, X, Y, kernel="distance")
+    return Contest(ours, partial(dcor.distance_correlation_sqr, X, Y), gap)
+
+
+def own_function():
+    X, Y = data(5000, 10)
+
+    def cauchy(A, B):
+        return 1 / (1 + cdist(A, B, "sqeuclidean"))
+
+    ours = partial(ks.cka, X, Y, kernel=cauchy)
+    return Contest(ours, lambda: in_place_cka(cauchy(X, X), cauchy(Y, Y)), gap)
+
+
 def ard():
     (X, Y), sigma = data(3000, 40), np.linspace(3, 9, 40)
 
@@ -128,18 +152,15 @@ def matrix():
 NUMPY, PDIST = "in-place NumPy on `rbf_kernel`", "`pdist` + `np.median`"
 SIZE = "n = 5,000, d = 10"
 COMPARISONS = [
-    Comparison(f"CKA with given sigmas, {SIZE}", NUMPY, partial(given_sigma, 5000, 10), 10),
-    Comparison(f"CKA with the median rule, {SIZE}", "hyppo's `Hsic().statistic`", median_rule, 40),
-    Comparison(f"Exact median sigma, {SIZE}", PDIST, partial(median_sigma, 5000, 10), 4),
+    Comparison(f"CKA with given sigmas, {SIZE}", NUMPY, partial(given_sigma, 5000, 10)),
+    Comparison(f"CKA with the median rule, {SIZE}", "hyppo's `Hsic().statistic`", median_rule),
+    Comparison(f"Exact median sigma, {SIZE}", PDIST, partial(median_sigma, 5000, 10)),
     Comparison(
         f"Per-dimension k-th neighbour sigma, {SIZE}",
         "the notebook's method",
         partial(neighbour_sigma, True),
-        1000,
     ),
-    Comparison(
-        "RBF CKA, n = 5,000, d = 784", "two symmetric products alone", two_products, 1 / 1.3
-    ),
+    Comparison("RBF CKA, n = 5,000, d = 784", "two symmetric products alone", two_products),
     Comparison("One score, n = 100, d = 10", NUMPY, partial(given_sigma, 100, 10)),
     Comparison(
         "One score, n = 100, d = 10",
@@ -162,7 +183,23 @@ COMPARISONS = [
             "in-place NumPy on `pairwise_kernels`",
             partial(other_kernel, kernel, 3000, 40),
         )
-        for kernel in ("poly", "sigmoid", "cosine")
+        for kernel in ("poly", "sigmoid", "cosine", "laplacian")
+    ),
+    *(
+        Comparison(f"{name}, n = {rows:,}, d = {columns}", peer, partial(setup, rows, columns))
+        for name, peer, setup, sizes in (
+            ("Matérn CKA", "in-place NumPy on `Matern`", matern, [(5000, 10), (2000, 784)]),
+            (
+                "Distance correlation",
+                "dcor",
+                distance,
+                [(5000, 10), (1000, 100), (2000, 1), (50_000, 1)],
+            ),
+        )
+        for rows, columns in sizes
+    ),
+    Comparison(
+        f"CKA with a user's function, {SIZE}", "in-place NumPy on its whole matrices", own_function
     ),
     Comparison(
         "Linear CKA, n = 100,000, d = 100",

@@ -99,6 +99,33 @@ def test_distance_scores_are_dcor_s(d):
     assert found["cka_unbiased"] == pytest.approx(dcor.u_distance_correlation_sqr(X, Y), rel=1e-9)
 
 
+@pytest.mark.parametrize("kind", [*reference.HARD_KINDS, "huge", "one far row"])
+def test_single_columns_are_sorted_and_as_precise(kind):
+    X, Y = reference.hard_data(kind, 1100, d=1)
+    X, Y = (X * 1e120, Y * 1e-120) if kind == "huge" else (X, Y)
+    X[0] += 1e9 * (kind == "one far row")
+    expected = reference.scores(precise(X, "distance"), precise(Y, "distance"))
+    assert all_scores(X, Y, kernel="distance") == pytest.approx(expected, rel=1e-8)
+
+
+def test_a_million_rows_of_single_columns():
+    """For a standard bivariate normal, the distance correlation has a closed form."""
+    (x, noise), rho = np.random.default_rng(0).normal(size=(2, 1_000_000)), 0.6
+    top = rho * np.arcsin(rho) + np.sqrt(1 - rho**2) - rho * np.arcsin(rho / 2)
+    expected = (top - np.sqrt(4 - rho**2) + 1) / (1 + np.pi / 3 - np.sqrt(3))
+    assert ks.cka(x, rho * x + 0.8 * noise, kernel="distance") == pytest.approx(expected, abs=3e-3)
+
+
+def test_sorted_and_walked_pairs_share_a_matrix():
+    X, Y = reference.hard_data("plain", 1000)
+    arrays = {"a": X[:, 0], "b": Y[:, 0], "wide": X, "constant": np.ones(1000)}
+    found = ks.cka_matrix(arrays, kernel="distance")
+    assert found["constant"].isna().all()
+    for a, b in ("a", "b"), ("b", "wide"), ("a", "a"):
+        expected = dcor.u_distance_correlation_sqr(arrays[a], arrays[b], method="naive")
+        assert found.loc[a, b] == pytest.approx(expected, rel=1e-9)
+
+
 @each_kernel
 def test_a_test_is_that_of_the_peer_s_matrices(options, sigma, peer):
     X, Y = np.random.default_rng(2).normal(size=(2, 150, 3))

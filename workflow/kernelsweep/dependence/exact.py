@@ -1,6 +1,6 @@
-"""Exact inner products of kernels, by a walk or, where that is cheaper, by the feature form."""
+"""Exact inner products of kernels, by a walk or, where there is one, by a cheaper form."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 import numpy as np
@@ -14,6 +14,7 @@ from kernelsweep.common.arrays import Floats
 from kernelsweep.common.memory import fits, require_memory
 from kernelsweep.common.threads import in_order
 from kernelsweep.dependence.feature_form import feature_form
+from kernelsweep.dependence.sorted_form import FEWEST_ROWS, has_sorted_form, sorted_form
 from kernelsweep.kernels.resolver import Operand
 
 Pairs = Sequence[tuple[int, int]]
@@ -23,15 +24,15 @@ Family = Sequence[Sequence[Operand]]
 
 def exact_products(family: Family, pairs: Pairs) -> Floats:
     """Shape (settings, pairs, 3, 3)."""
-    operands = family[0]
-    is_linear = {k for k, operand in enumerate(operands) if operand.kernel.base is Base.LINEAR}
-    linear = [k for k, pair in enumerate(pairs) if is_linear.issuperset(pair)] if is_linear else []
-    if not linear or not _suits_features(operands, [pairs[k] for k in linear]):
+    if not (shortcuts := list(_shortcuts(family, pairs))):
         return _walked(family, pairs)
     tables = np.full((len(family), len(pairs), 3, 3), np.nan)
-    tables[:, linear] = feature_form([each.data for each in operands], np.array(pairs)[linear])
-    if rest := np.flatnonzero(np.isnan(tables[0]).any(axis=(1, 2))).tolist():
-        tables[:, rest] = _walked(family, [pairs[k] for k in rest])
+    for settings, places, found in shortcuts:
+        tables[settings, places] = found
+    missing = np.isnan(tables).any(axis=(2, 3), keepdims=True)
+    if rest := np.flatnonzero(missing.any(axis=0)).tolist():
+        walked = _walked(family, [pairs[k] for k in rest])
+        tables[:, rest] = np.where(missing[:, rest], walked, tables[:, rest])
     return tables
 
 
@@ -59,6 +60,24 @@ def require_room(operands: Sequence[Operand]) -> None:
         "holding the arrays in float64",
         "the linear kernel reads them a piece at a time; or pass fewer arrays or rows",
     )
+
+
+def _shortcuts(family: Family, pairs: Pairs) -> Iterator[tuple[int | slice, list[int], Floats]]:
+    """Which settings and pairs need no walk, with their products."""
+    operands = family[0]
+
+    def among(wanted: set[int]) -> tuple[list[int], Pairs]:
+        places = [k for k, pair in enumerate(pairs) if wanted.issuperset(pair)]
+        return places, [pairs[k] for k in places]
+
+    if linear := {k for k, operand in enumerate(operands) if operand.kernel.base is Base.LINEAR}:
+        places, own = among(linear)
+        if own and _suits_features(operands, own):
+            yield slice(None), places, feature_form([each.data for each in operands], np.array(own))
+    for k, setting in enumerate(family) if len(operands[0].data) >= FEWEST_ROWS else ():
+        places, own = among({k for k, operand in enumerate(setting) if has_sorted_form(operand)})
+        if own:
+            yield k, places, sorted_form([each.data for each in setting], own)
 
 
 def _walked(family: Family, pairs: Pairs) -> Floats:

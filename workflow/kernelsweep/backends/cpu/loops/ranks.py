@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from kernelsweep.backends.cpu.loops.jit import inline, loop
 from kernelsweep.backends.cpu.loops.lanes import WIDTH, at_most, below, count_ones, load
 from kernelsweep.backends.cpu.loops.padding import first_lanes_above, lanes_between
-from kernelsweep.common.arrays import Floats
+from kernelsweep.common.arrays import Floats, Indices
 
 
 @loop
@@ -92,3 +92,21 @@ def ranked_gaps(ordered: Floats, first: int, second: int) -> tuple[float, float]
     count, _, next_wider = _gaps_up_to(ordered, low)
     following = low if count > second else next_wider
     return low * low, following * following
+
+
+@loop
+def distances_to_earlier(values: Floats, ranks: Indices) -> Floats:
+    """For each j, the sum of |values[i] − values[j]| over i < j. `ranks` are all different."""
+    tree = np.zeros((len(values) + 1, 2))  # Fenwick's, of the count and sum of those so far.
+    out, so_far = np.empty(len(values)), 0.0
+    for j, value in enumerate(values):
+        node, smaller, their_sum = ranks[j], 0.0, 0.0
+        while node:
+            smaller, their_sum = smaller + tree[node, 0], their_sum + tree[node, 1]
+            node &= node - 1
+        out[j] = value * (2 * smaller - j) + so_far - 2 * their_sum
+        node, so_far = ranks[j] + 1, so_far + value
+        while node < len(tree):
+            tree[node, 0], tree[node, 1] = tree[node, 0] + 1, tree[node, 1] + value
+            node += node & -node
+    return out
