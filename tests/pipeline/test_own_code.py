@@ -199,3 +199,22 @@ def test_a_slip_is_caught_before_anything_runs(space, name, old, new, message):
     edit(space, name, old, new)
     with pytest.raises(ConfigError, match=message):
         pending(space)
+
+
+def test_global_random_state_and_familiar_parameter_names(tmp_path):
+    """Y's RBF kernel must not take the `gamma` of X's function."""
+    (tmp_path / "mine.py").write_text(
+        "import numpy as np\n"
+        "def draw(rng): return np.random.normal(size=30), np.arange(30.0)\n"
+        "def scaled(A, B, gamma): return gamma * A @ B.T\n"
+    )
+    kernel = {"function": "mine.py:scaled", "parameters": {"gamma": [1, 9]}}
+    analysis = {"kind": "dependence", "data": "d", "kernel": kernel, "kernel_y": "rbf"}
+    datasets = {"d": {"generator": "mine.py:draw", "seed": [1, 2, 3]}}
+    space = Workspace(tmp_path, {"datasets": datasets, "analyses": {"a": analysis}})
+    space.run()
+    scores = (
+        space.table("a").query("measure == 'cka'").pivot(index="seed", columns="gamma")["score"]
+    )
+    assert scores[1].nunique() == 3
+    np.testing.assert_allclose(scores[1], scores[9])

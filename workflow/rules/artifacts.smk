@@ -5,23 +5,23 @@ for stage in sweep.stages:
         name:
             stage
         input:
-            sweep.inputs(stage, ancient),
+            sweep.artifacts.inputs(stage, ancient),
         output:
-            sweep.output(stage),
+            sweep.artifacts.output(stage),
         log:
-            sweep.log(stage),
+            sweep.artifacts.log(stage),
         # With all their inputs there, the scheduler starts the largest kernels first.
         priority: {"data": 2, "sigma": 1}.get(stage, 0)
         group:
-            sweep.group(stage)
-        localrule: sweep.is_local(stage)
+            sweep.artifacts.group(stage)
+        localrule: sweep.artifacts.is_local(stage)
         conda:
             sweep.environment
-        threads: sweep.threads(stage)
+        threads: sweep.artifacts.threads(stage)
         resources:
-            mem_mb=sweep.request(stage, "mem_mb"),
-            runtime=sweep.request(stage, "runtime"),
+            mem_mb=sweep.artifacts.request(stage, "mem_mb"),
+            runtime=sweep.artifacts.request(stage, "runtime"),
         params:
-            worker=sweep.worker(stage),
+            worker=sweep.artifacts.worker(stage),
         shell:
             "{params.worker} {log:q} make {output:q} {threads}"

@@ -137,8 +137,8 @@ class Analysis(Section):
         cells = []
         for kernel in kernels or [{"kernel": default_kernel}]:
             for other in self._other_cells():
-                kinds = kinds_in(kernel | other)
-                wanted = "bandwidth" not in kernel and any(k.needs_sigma(kernel) for k in kinds)
+                kinds, given = kinds_in(kernel | other), () if is_own(kernel["kernel"]) else kernel
+                wanted = "bandwidth" not in kernel and any(k.needs_sigma(given) for k in kinds)
                 scalings = [False] if any(k.reads == "matrix" for k in kinds) else self.standardize
                 for standardize in scalings:
                     first = {"standardize": standardize} | kernel

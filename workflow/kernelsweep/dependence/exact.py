@@ -65,36 +65,37 @@ def require_room(operands: Sequence[Operand]) -> None:
 def _shortcuts(family: Family, pairs: Pairs) -> Iterator[tuple[int | slice, list[int], Floats]]:
     """Which settings and pairs need no walk, with their products."""
     operands = family[0]
-
-    def among(wanted: set[int]) -> tuple[list[int], Pairs]:
-        places = [k for k, pair in enumerate(pairs) if wanted.issuperset(pair)]
-        return places, [pairs[k] for k in places]
-
-    if linear := {k for k, operand in enumerate(operands) if operand.kernel.base is Base.LINEAR}:
-        places, own = among(linear)
+    if linear := [k for k, operand in enumerate(operands) if operand.kernel.base is Base.LINEAR]:
+        places, own = _among(pairs, linear)
         if own and _suits_features(operands, own):
             yield slice(None), places, feature_form([each.data for each in operands], np.array(own))
     for k, setting in enumerate(family) if len(operands[0].data) >= FEWEST_ROWS else ():
-        places, own = among({k for k, operand in enumerate(setting) if has_sorted_form(operand)})
+        places, own = _among(pairs, [k for k, each in enumerate(setting) if has_sorted_form(each)])
         if own:
             yield k, places, sorted_form([each.data for each in setting], own)
 
 
+def _among(pairs: Pairs, variables: list[int]) -> tuple[list[int], Pairs]:
+    wanted = set(variables)
+    places = [k for k, pair in enumerate(pairs) if wanted.issuperset(pair)]
+    return places, [pairs[k] for k in places]
+
+
 def _walked(family: Family, pairs: Pairs) -> Floats:
     walk, places = walk_over(family, pairs)
-    return walk.products().take(places, axis=0).reshape(len(family), len(pairs), 3, 3)
+    products = walk.products() if len(places) == 1 else walk.products()[places]
+    return products.reshape(len(family), len(pairs), 3, 3)
 
 
 def _placed(operands: Sequence[Operand]) -> list[Placed]:
-    def place(operand: Operand) -> Placed:
-        return active.get().place(
-            operand.data, operand.kernel.geometry(), centred=True, summed=True
-        )
-
     if len(operands) <= 2:
-        return list(map(place, operands))
+        return list(map(_place, operands))
     require_room(operands)
-    return list(in_order(place, operands))
+    return list(in_order(_place, operands))
+
+
+def _place(operand: Operand) -> Placed:
+    return active.get().place(operand.data, operand.kernel.geometry(), centred=True, summed=True)
 
 
 def _suits_features(operands: Sequence[Operand], pairs: Pairs) -> bool:

@@ -82,39 +82,17 @@ def resolve(
     options: RuleOptions = _PLAIN,
 ) -> list[Operand]:
     """Each kernel takes those of the `parameters` that it has. One that none has is an error."""
-    kinds = [kind_of(request.kernel) for request in requests]
-    given = {name: value for name, value in parameters.items() if value is not None}
+    given = {k: v for k, v in parameters.items() if v is not None} if parameters else parameters
     for name, value in given.items():
+        kinds = [kind_of(request.kernel) for request in requests]
         if not any(name in keys_of(kind) for kind in kinds) and value != PARAMETERS[name].default:
             raise _misplaced(name, kinds[0])
     if options != _PLAIN:
         Rule("median", *options[:3])  # Refuses a bad value even where no rule will use it.
-    sigmas: list[Any] = []
-    for request, kind in zip(requests, kinds, strict=True):
-        _, data, _, sigma, keyword = request
-        if kind.reads == "matrix":
-            _require_symmetric(data)
-        if not kind.needs_sigma(given):
-            _require_no_sigma(request, requests, kind)
-            sigmas.append(None)
-        elif sigma is None or isinstance(sigma, str):
-            rule = Rule("median" if sigma is None else sigma, *options[:3])
-            sigmas += estimate_sigmas(data, [rule], options.seed)
-        else:
-            sigmas.append(
-                sigma.sigma if type(sigma) is Estimated else _checked(sigma, data, keyword)
-            )
-    if options.shared and all(sigma is not None for sigma in sigmas):
-        sigmas = [shared_sigma(*sigmas)] * 2
-    operands = []
-    for request, kind, sigma in zip(requests, kinds, sigmas, strict=True):
-        own = {name: given[name] for name in keys_of(kind) if name in given} if given else {}
-        if sigma is not None:
-            own["sigma"] = usable(sigma)
-        kernel = Supplied(request.kernel) if callable(request.kernel) else kind(**own)
-        if isinstance(kernel, Supplied):
-            kernel.require_sound(request.data)
-        operands.append(Operand(request.name, request.data, kernel, sigma))
+    operands = [_operand(request, requests, given, options) for request in requests]
+    if options.shared and len(sigmas := [o.sigma for o in operands if o.sigma is not None]) == 2:
+        common = Estimated(shared_sigma(*sigmas))
+        return [_operand(r._replace(sigma=common), requests, given, options) for r in requests]
     return operands
 
 
@@ -144,6 +122,29 @@ def without_row_sigmas(X: Rows, kernel: Kernel) -> tuple[Rows, Kernel]:
     if isinstance(kernel, Radial) and np.ndim(kernel.sigma) == 2:
         return X / kernel.sigma, replace(kernel, sigma=1.0)
     return X, kernel
+
+
+def _operand(
+    request: Request, requests: Sequence[Request], given: Mapping[str, Any], options: RuleOptions
+) -> Operand:
+    name, data, kernel, wanted, keyword = request
+    kind = kind_of(kernel)
+    own = {key: given[key] for key in keys_of(kind) if key in given} if given else {}
+    if kind.needs_sigma(given):
+        if wanted is None or isinstance(wanted, str):
+            rule = Rule("median" if wanted is None else wanted, *options[:3])
+            [sigma] = estimate_sigmas(data, [rule], options.seed)
+        else:
+            sigma = wanted.sigma if type(wanted) is Estimated else _checked(wanted, data, keyword)
+        own["sigma"] = usable(sigma)
+        return Operand(name, data, kind(**own), sigma)
+    if kind.reads == "matrix":
+        _require_symmetric(data)
+    _require_no_sigma(request, requests, kind)
+    if not callable(kernel):
+        return Operand(name, data, kind(**own))
+    (supplied := Supplied(kernel)).require_sound(data)
+    return Operand(name, data, supplied)
 
 
 def _checked(sigma: Any, data: Rows, keyword: str) -> Sigma:

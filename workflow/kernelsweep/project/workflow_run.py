@@ -2,13 +2,10 @@
 
 import gc
 import logging
-import math
 import os
 import re
-import shlex
 import signal
 import sys
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -17,17 +14,15 @@ from typing import Any, ClassVar
 
 import psutil
 
-from kernelsweep.common import costs
 from kernelsweep.common.atomic import PARTIAL_SUFFIX
+from kernelsweep.project.artifact_rules import ArtifactRules
 from kernelsweep.project.progress import Progress
 from kernelsweep.project.project import Project
 from kernelsweep.project.snakemake_view import SnakemakeView
-from kernelsweep.runner import bootstrap, locations, warm, worker
-from kernelsweep.runner.jobs import STAGES, WORDED_STAGES, ZIPPED_STAGES, Job, Plan
+from kernelsweep.runner import bootstrap, locations, warm
+from kernelsweep.runner.jobs import STAGES, Plan
 from kernelsweep.runner.publishing import is_published, publish, withdraw
 from kernelsweep.runner.report_pages import Captions
-from kernelsweep.runner.sizing import Sizing
-from kernelsweep.runner.store import Store
 
 _OVERRIDABLE = ("seed", "results", "run", "memory_factor")
 _OUR_RULES = (*STAGES, "all", "inputs", "report_page", "report_pages")
@@ -59,9 +54,7 @@ class Run:
         gc.freeze()  # Otherwise planning keeps rescanning all that Snakemake has imported.
         snakemake = self._snakemake = SnakemakeView(workflow, snakefile)
         self._plans: dict[str, Plan] = {}  # By analysis.
-        self._jobs: dict[str, tuple[Plan, Sizing, Path]] = {}  # By path, with the frozen plan's.
         self._lock: object = None
-        self._started = time.time()
         self._progress = Progress(logger) if self.launch.brief else None
         self.analyses: list[str] = []  # The default ones.
         self.targets: dict[str, str] = {}  # A rule's name for each analysis.
@@ -77,68 +70,8 @@ class Run:
                 else f"analysis_{k}"
                 for k, name in enumerate(sorted(self._project.config.analyses))
             }
-
-    # The rules that make artifacts. Their `results` wildcard leads a job to its frozen plan.
-
-    def output(self, stage: str) -> str:
-        results = re.escape(self.path("_")[:-1]) if self._snakemake.is_head else ".*"
-        return f"{{results,{results}(?#)}}artifacts/{stage}/{{name,[^/]+}}.{_suffix(stage)}"
-
-    def log(self, stage: str) -> str:
-        return f"{{results}}logs/{stage}/{{name}}.log"
-
-    def is_local(self, stage: str) -> bool:
-        return stage in WORDED_STAGES
-
-    def inputs(self, stage: str, ancient: Callable[[str], str]) -> Callable[[Any], list[str]]:
-        """A whole input is `ancient`, since its time says nothing.
-
-        But where jobs are forced, Snakemake would then skip all that follows them.
-        """
-
-        def paths(wildcards: Any) -> list[str]:
-            store, forcing = Store(Path(wildcards.results)), self._snakemake.is_forcing
-            return [
-                (ancient if store.done(path) and not forcing else str)(wildcards.results + path)
-                for path in self._job(stage, wildcards)[0].inputs
-            ]
-
-        return paths
-
-    def worker(self, stage: str) -> Callable[[Any, Any], str]:
-        # Snakemake does not track a function of `output`, so a reinstall recomputes nothing.
-        return lambda wildcards, output: self._command(self._job(stage, wildcards)[2])
-
-    def request(self, stage: str, resource: str) -> Callable[[Any, int], int]:
-        def amount(wildcards: Any, attempt: int) -> int:
-            job, sizing, _ = self._job(stage, wildcards)
-            return sizing.request(job, attempt)[resource]
-
-        return amount
-
-    def threads(self, stage: str) -> Callable[[Any, int], int]:
-        """On one machine, a job among many gets few: separate processes use cores best."""
-
-        def count(wildcards: Any, attempt: int) -> int:
-            if self.is_local(stage):
-                return 1
-            (job, sizing, _), snakemake = self._job(stage, wildcards), self._snakemake
-            wanted = sizing.request(job, attempt)["threads"]
-            if wanted == 1 or not (snakemake.cores and snakemake.is_local and snakemake.is_head):
-                return wanted
-            return min(wanted, math.ceil(3 * sizing.share(job) * snakemake.cores))
-
-        return count
-
-    def group(self, stage: str) -> Callable[[Any], str | None] | None:
-        """On a cluster, jobs that are shorter than their wait in the queue go together."""
-
-        def name(wildcards: Any) -> str | None:
-            job, sizing, _ = self._job(stage, wildcards)
-            light = sizing.demand(job).seconds < costs.LIGHT_SECONDS
-            return f"light_{stage}" if light and '"shard":' not in job.arguments else None
-
-        return None if self.is_local(stage) else name
+        results = self._project.store.folder if snakemake.is_head else None
+        self.artifacts = ArtifactRules(snakemake, results, self._plan_for)
 
     # The rules that publish.
 
@@ -171,7 +104,7 @@ class Run:
     def publisher(self, analysis: str) -> Callable[[Any, Any], str]:
         def command(wildcards: Any, output: Any) -> str:
             plan = self._plans.get(analysis)  # There is none while its files are being made.
-            return self._command(self._project.store.place_of(plan)) if plan else ""
+            return self.artifacts.command(self._project.store.place_of(plan)) if plan else ""
 
         return command
 
@@ -215,7 +148,7 @@ class Run:
                     continue
             if (store.folder / name).exists():
                 lines.append(f"{store.folder / name} is not up to date.")
-        self._conclude(lines + self._failures()[:10])
+        self._conclude(lines + self.artifacts.failures(store)[:10])
 
     def _open(self, config: dict[str, Any]) -> Project:
         snakemake, path = self._snakemake, self.launch.config or locations.default_config()
@@ -249,7 +182,7 @@ class Run:
         snakemake, store = self._snakemake, self._project.store
         with _plain_errors():
             plan = self._plans[analysis] = self._project.plan(analysis)
-            self._index(plan, store, store.place_of(plan))
+            self.artifacts.add(plan, store, store.place_of(plan))
             pending = [self.path(job.path) for job in store.pending([plan])]
             if snakemake.is_working:
                 store.freeze(plan)
@@ -261,48 +194,15 @@ class Run:
             warm.start()
         return plan
 
-    def _index(self, plan: Plan, store: Store, frozen: Path) -> None:
-        self._jobs |= dict.fromkeys(
-            plan.jobs.keys() - self._jobs.keys(), (plan, Sizing(plan, store), frozen)
-        )
-
-    def _job(self, stage: str, wildcards: Any) -> tuple[Job, Sizing, Path]:
-        path = f"artifacts/{stage}/{wildcards.name}.{_suffix(stage)}"
-        if path not in self._jobs and not self._snakemake.is_head:
-            store = Store(Path(wildcards.results))
-            for frozen, plan in store.frozen(mentioning=path):
-                self._index(plan, store, frozen)
-                break
-        for analysis in self.targets if self._snakemake.is_head and path not in self._jobs else ():
-            if path in self._project.plan(analysis).jobs:  # An artifact is itself the target.
+    def _plan_for(self, artifact: str) -> None:
+        for analysis in self.targets:
+            if artifact in self._project.plan(analysis).jobs:
                 self._planned(analysis)
-        plan, sizing, frozen = self._jobs[path]
-        return plan.jobs[path], sizing, frozen
-
-    def _command(self, frozen: Path) -> str:
-        python = "python" if self._snakemake.in_conda else sys.executable
-        # Ctrl-C would give a traceback while Python starts, so it is ignored until then.
-        return "trap '' INT; exec " + shlex.join([python, "-P", bootstrap.__file__, str(frozen)])
 
     def _conclude(self, lines: list[str]) -> None:
         if self._progress:
             self._progress.close()
         print("\n".join(lines), file=sys.stderr)
-
-    def _failures(self) -> list[str]:
-        """One for each cause."""
-        store, causes = self._project.store, dict[str, str]()
-        for path, (plan, _, _) in self._jobs.items():
-            job, log = plan.jobs[path], store.folder / plan.jobs[path].log
-            if log.exists() and log.stat().st_mtime >= self._started - 2 and not store.done(path):
-                last = worker.ending(log.read_text("utf-8"))
-                if last == worker.STARTED:
-                    last = "was stopped from outside: interrupted, or out of memory or time"
-                if last and not last.startswith(worker.FINISHED):
-                    causes.setdefault(
-                        last, f"The {job.stage} job {job.label} {last}\n  (log: {log})"
-                    )
-        return list(causes.values())
 
 
 def _stop(*_: object) -> None:
@@ -311,10 +211,6 @@ def _stop(*_: object) -> None:
         with suppress(psutil.NoSuchProcess):
             job.terminate()
     raise KeyboardInterrupt
-
-
-def _suffix(stage: str) -> str:
-    return "zip" if stage in ZIPPED_STAGES else "npz"
 
 
 @contextmanager

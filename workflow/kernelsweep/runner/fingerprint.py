@@ -34,9 +34,8 @@ class Fingerprint:
     libraries: dict[str, str]
     sources: dict[str, int]  # Each file that it covers, and when that last changed.
     imports: list[str]  # What a warm process may load for it.
-    own: Sequence[
-        str
-    ] = ()  # For a user's function: the config's folder, then its parameters' texts.
+    # For a user's function: the config's folder, then its parameters that name files.
+    own: Sequence[str] = ()
 
 
 def digest(value: Any) -> str:

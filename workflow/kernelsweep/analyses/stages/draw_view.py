@@ -103,30 +103,25 @@ class DrawView:
 
     def operands(self, cell: Setting) -> list[list[Operand]]:
         """For each side that the analysis reads."""
-        sides = self.variables(cell["standardize"], cell["kernel"] == "linear")[
-            : self._draws["sides"]
-        ]
+        sides = self.variables(cell["standardize"], cell["kernel"] == "linear")
+        sides = sides[: self._draws["sides"]]
         if len(sides) < self._draws["sides"] and not self._draws["split"]:
             raise ValueError("this data has no Y")
+        on_x, given = cell["kernel"], cell["parameters"]
+        if callable(on_x):  # Its parameters are its own, even where Y's kernel has their names.
+            on_x, given = partial(on_x, **given), {}
         requests, parameters, column = [], dict[str, Any](), 0
-        for side, variables in zip("xy", sides, strict=False):
+        kernels = on_x, cell.get("kernel_y", on_x)
+        for side, kernel, variables in zip("xy", kernels, sides, strict=False):
             for name, values, is_category in variables:
-                kernel = cell.get("kernel_y", cell["kernel"]) if side == "y" else cell["kernel"]
-                if side == "x" or "kernel_y" not in cell:
-                    kernel = partial(kernel, **cell["parameters"]) if callable(kernel) else kernel
-                kind = kind_of(kernel := "delta" if is_category else kernel)
-                parameters |= {k: v for k, v in cell["parameters"].items() if k in keys_of(kind)}
+                kind = kind_of(own := "delta" if is_category else kernel)
+                parameters |= {key: given[key] for key in keys_of(kind) if key in given}
                 columns = slice(column, column := column + values.shape[1])
-                sigma = (
-                    self._sigma(cell, side, columns)
-                    if kind.needs_sigma(cell["parameters"])
-                    else None
-                )
+                sigma = self._sigma(cell, side, columns) if kind.needs_sigma(given) else None
                 shown = repr(name) if self._draws["split"] else name
-                requests.append(Request(shown, values, kernel, sigma, f"sigma_{side}"))
-        operands = iter(
-            resolve(requests, parameters, RuleOptions(shared=cell.get("shared", False)))
-        )
+                requests.append(Request(shown, values, own, sigma, f"sigma_{side}"))
+        options = RuleOptions(shared=cell.get("shared", False))
+        operands = iter(resolve(requests, parameters, options))
         return [[next(operands) for _ in variables] for variables in sides]
 
     def approximation(self, cell: Setting) -> Approximation | None:

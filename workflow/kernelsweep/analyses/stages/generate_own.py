@@ -1,6 +1,7 @@
 """The data stage, for a user's own generator."""
 
 import math
+import random
 from collections.abc import Callable, Iterator, Mapping
 from numbers import Real
 from typing import Any
@@ -19,6 +20,9 @@ def run(
 ) -> Iterator[Draw]:
     """Each point is a seed and the parameters."""
     for seed, parameters in points:
+        # Jobs that fork from one process would otherwise all repeat one global stream.
+        random.seed(seed)
+        np.random.seed(np.random.SeedSequence(seed).spawn(1)[0].generate_state(4))
         returned = generator(np.random.default_rng(seed), **parameters)
         try:
             yield _as_draw(returned)

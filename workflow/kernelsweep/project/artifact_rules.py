@@ -1,0 +1,131 @@
+"""What the rules that make artifacts need to know of each job."""
+
+import math
+import re
+import shlex
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from kernelsweep.common import costs
+from kernelsweep.project.snakemake_view import SnakemakeView
+from kernelsweep.runner import bootstrap, worker
+from kernelsweep.runner.jobs import WORDED_STAGES, ZIPPED_STAGES, Job, Plan
+from kernelsweep.runner.sizing import Sizing
+from kernelsweep.runner.store import Store
+
+
+class ArtifactRules:
+    """Their `results` wildcard leads a job on a cluster to the plan that its run froze."""
+
+    def __init__(
+        self, snakemake: SnakemakeView, results: Path | None, plan_for: Callable[[str], None]
+    ) -> None:
+        """`results` is None in such a job. `plan_for` is to `add` the plan that has a path."""
+        self._snakemake, self._results, self._plan_for = snakemake, results, plan_for
+        self._jobs: dict[str, tuple[Plan, Sizing, Path]] = {}  # By path, with the frozen plan's.
+        self._started = time.time()
+
+    def add(self, plan: Plan, store: Store, frozen: Path) -> None:
+        self._jobs |= dict.fromkeys(
+            plan.jobs.keys() - self._jobs.keys(), (plan, Sizing(plan, store), frozen)
+        )
+
+    def command(self, frozen: Path) -> str:
+        python = "python" if self._snakemake.in_conda else sys.executable
+        # Ctrl-C would give a traceback while Python starts, so it is ignored until then.
+        return "trap '' INT; exec " + shlex.join([python, "-P", bootstrap.__file__, str(frozen)])
+
+    def output(self, stage: str) -> str:
+        results = re.escape(str(self._results / "_")[:-1]) if self._results else ".*"
+        # The empty comment keeps the pattern from being empty, where the results are in ".".
+        return f"{{results,{results}(?#)}}artifacts/{stage}/{{name,[^/]+}}.{_suffix(stage)}"
+
+    def log(self, stage: str) -> str:
+        return f"{{results}}logs/{stage}/{{name}}.log"
+
+    def is_local(self, stage: str) -> bool:
+        return stage in WORDED_STAGES
+
+    def inputs(self, stage: str, ancient: Callable[[str], str]) -> Callable[[Any], list[str]]:
+        """A whole input is `ancient`, since its time says nothing.
+
+        But where jobs are forced, Snakemake would then skip all that follows them.
+        """
+
+        def paths(wildcards: Any) -> list[str]:
+            store, forcing = Store(Path(wildcards.results)), self._snakemake.is_forcing
+            return [
+                (ancient if store.done(path) and not forcing else str)(wildcards.results + path)
+                for path in self._job(stage, wildcards)[0].inputs
+            ]
+
+        return paths
+
+    def worker(self, stage: str) -> Callable[[Any, Any], str]:
+        # Snakemake does not track a function of `output`, so a reinstall recomputes nothing.
+        return lambda wildcards, output: self.command(self._job(stage, wildcards)[2])
+
+    def request(self, stage: str, resource: str) -> Callable[[Any, int], int]:
+        def amount(wildcards: Any, attempt: int) -> int:
+            job, sizing, _ = self._job(stage, wildcards)
+            return sizing.request(job, attempt)[resource]
+
+        return amount
+
+    def threads(self, stage: str) -> Callable[[Any, int], int]:
+        """On one machine, a job among many gets few: separate processes use cores best."""
+
+        def count(wildcards: Any, attempt: int) -> int:
+            if self.is_local(stage):
+                return 1
+            (job, sizing, _), snakemake = self._job(stage, wildcards), self._snakemake
+            wanted = sizing.request(job, attempt)["threads"]
+            if wanted == 1 or not (snakemake.cores and snakemake.is_local and snakemake.is_head):
+                return wanted
+            return min(wanted, math.ceil(3 * sizing.share(job) * snakemake.cores))
+
+        return count
+
+    def group(self, stage: str) -> Callable[[Any], str | None] | None:
+        """On a cluster, jobs that are shorter than their wait in the queue go together."""
+
+        def name(wildcards: Any) -> str | None:
+            job, sizing, _ = self._job(stage, wildcards)
+            light = sizing.demand(job).seconds < costs.LIGHT_SECONDS
+            return f"light_{stage}" if light and '"shard":' not in job.arguments else None
+
+        return None if self.is_local(stage) else name
+
+    def failures(self, store: Store) -> list[str]:
+        """One for each cause."""
+        causes: dict[str, str] = {}
+        for path, (plan, _, _) in self._jobs.items():
+            job, log = plan.jobs[path], store.folder / plan.jobs[path].log
+            if log.exists() and log.stat().st_mtime >= self._started - 2 and not store.done(path):
+                last = worker.ending(log.read_text("utf-8"))
+                if last == worker.STARTED:
+                    last = "was stopped from outside: interrupted, or out of memory or time"
+                if last and not last.startswith(worker.FINISHED):
+                    causes.setdefault(
+                        last, f"The {job.stage} job {job.label} {last}\n  (log: {log})"
+                    )
+        return list(causes.values())
+
+    def _job(self, stage: str, wildcards: Any) -> tuple[Job, Sizing, Path]:
+        path = f"artifacts/{stage}/{wildcards.name}.{_suffix(stage)}"
+        if path not in self._jobs and not self._snakemake.is_head:
+            store = Store(Path(wildcards.results))
+            for frozen, plan in store.frozen(mentioning=path):
+                self.add(plan, store, frozen)
+                break
+        elif path not in self._jobs:  # An artifact is itself the target.
+            self._plan_for(path)
+        plan, sizing, frozen = self._jobs[path]
+        return plan.jobs[path], sizing, frozen
+
+
+def _suffix(stage: str) -> str:
+    return "zip" if stage in ZIPPED_STAGES else "npz"
