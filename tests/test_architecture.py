@@ -2,9 +2,11 @@ import ast
 import runpy
 from collections import Counter
 
+import numpy as np
 import pytest
 
-from workspace import ROOT
+import reference
+from workspace import ROOT, Workspace, clone_to
 
 PACKAGE = ROOT / "workflow" / "kernelsweep"
 MODULES = [path for path in PACKAGE.rglob("*.py") if not path.name.startswith("__")]
@@ -68,3 +70,43 @@ def test_no_two_modules_or_classes_share_a_name():
 def test_the_conda_environment_follows_the_lock():
     expected = runpy.run_path(str(ROOT / "envs" / "pin_conda.py"))["environment"]()
     assert (ROOT / "envs" / "environment.yaml").read_text() == expected
+
+
+ADDITIONS = {
+    "kernels/catalogue.py": """
+@built_in
+class Steep(Radial):
+    name, base, label = "steep", Base.DISTANCE, "steep"
+    slope: Annotated[float, Key(label="How steep.", above=0)] = 1
+
+    def profile(self, unit, columns):
+        return decay(self.slope * self.in_sigmas(unit))
+""",
+    "dependence/measures.py": """
+MEASURES["angle"] = Measure(CENTRED, lambda *sums: math.acos(_cosine(*sums)), label="Angle")
+""",
+    "data/generators.py": '''
+@generator(label="Powers", columns=lambda point: [1, 1])
+def powers(seed, samples: Samples = 20, exponent: Annotated[int, Key(label="Of Y.")] = 2):
+    """A grid, and a power of it."""
+    return Sample(x := np.linspace(0, 1, samples)[:, None], x**exponent)
+''',
+}
+
+
+def test_a_kernel_a_measure_and_a_generator_each_take_one_edit(tmp_path):
+    snakefile = clone_to(tmp_path / "clone")
+    for name, code in ADDITIONS.items():
+        with (tmp_path / "clone/workflow/kernelsweep" / name).open("a") as source:
+            source.write(code)
+    analysis = {"kind": "dependence", "data": "d", "standardize": False, "measure": "angle"}
+    analysis["kernel"] = {"name": "steep", "slope": [1, 3], "sigma": 2}
+    analysis["figures"] = {"f": {"plot": "curves", "x": "exponent", "hue": "slope"}}
+    datasets = {"d": {"generator": "powers", "exponent": [2, 5]}}
+    space = Workspace(tmp_path / "work", {"datasets": datasets, "analyses": {"a": analysis}})
+    space.run(snakefile=snakefile)
+    table, x = space.table("a"), np.linspace(0, 1, 20)
+    assert len(table) == 4
+    for row in table.itertuples():
+        K, L = (np.exp(-row.slope * abs(z - z[:, None]) / 2) for z in (x, x**row.exponent))
+        assert row.score == pytest.approx(np.arccos(reference.scores(K, L)["cka"]))

@@ -12,6 +12,8 @@ from kernelsweep.project.project import Project
 from workspace import ROOT, Workspace
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RUNNABLE = {"python", "sh", "yaml"}
+TUTORIAL = ROOT / "examples/seasons/README.md"
 
 
 def blocks(page):
@@ -19,7 +21,9 @@ def blocks(page):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
+    "page",
+    [page for page in PAGES if RUNNABLE & dict(blocks(page)).keys()],
+    ids=lambda page: page.name,
 )
 def test_examples(page, tmp_path, monkeypatch):
     """A `text` block is part of what the `sh` block before it prints."""
@@ -34,11 +38,22 @@ def test_examples(page, tmp_path, monkeypatch):
         elif language == "text":
             assert all(line in printed for line in code.splitlines()), printed
         elif language == "yaml":
+            for name in re.findall(r"file: ([^,}]+)", code):  # A config's check reads no data.
+                Path(name).parent.mkdir(exist_ok=True)
+                Path(name.replace("*", "1")).touch()
             (tmp_path / "example.yaml").write_text(code)
             assert Project.open(tmp_path / "example.yaml").config.analyses
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_example_s_tutorial_quotes_its_files():
+    files = {"python": "seasons.py", "yaml": "config.yaml", "snakemake": "Snakefile"}
+    quotes = [(files[language], code) for language, code in blocks(TUTORIAL) if language in files]
+    assert len(quotes) > 3
+    for name, code in quotes:
+        assert code in TUTORIAL.with_name(name).read_text("utf-8")
+
+
+@pytest.mark.parametrize("page", [*PAGES, TUTORIAL], ids=lambda page: page.name)
 def test_links(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         path = page.parent / target if target else page

@@ -27,5 +27,5 @@ def calibration(table: pd.DataFrame) -> Figure:
     for kernel, rows in table.groupby("kernel", sort=False):
         axes.ecdf(rows["pvalue"], label=str(kernel))
     axes.set(xlabel="p-value", ylabel="Share of replicates", xlim=(0, 1), ylim=(0, 1))
-    axes.legend(frameon=False)
+    axes.legend(frameon=False, fontsize=8)
     return figure

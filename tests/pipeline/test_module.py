@@ -1,6 +1,7 @@
 """The workflow as a module of a user's own Snakefile."""
 
 import os
+import re
 import shutil
 import signal
 
@@ -9,7 +10,7 @@ import pandas as pd
 import pytest
 
 import kernelsweep as ks
-from workspace import ROOT, SNAKEMAKE, Workspace, wait_for
+from workspace import SNAKEMAKE, Workspace, wait_for
 
 SNAKEFILE = """\
 import kernelsweep
@@ -122,6 +123,13 @@ def test_their_rules_keep_snakemake_s_lock_and_its_check_of_incomplete_files(spa
     assert "seem to be incomplete" in snakemake(space, "slow.txt", status=1).stderr
 
 
-def test_lint_passes(tmp_path):
-    said = snakemake(Workspace(tmp_path), "--lint", "--snakefile", ROOT / "Snakefile")
-    assert "good condition" in said.stderr
+def test_lint_finds_fault_only_with_their_rules(space):
+    said = snakemake(space, "--lint", status=1).stderr
+    assert sorted(re.findall(r"Lints for \w+ (\S+)", said)) == ["paper", "slow", "tidy"]
+
+
+def test_all_of_it_runs_through_an_executor(space):
+    write_raw(space, 3)
+    submit = ["--cluster-generic-submit-cmd", "sh", "--seconds-between-status-checks", 1]
+    snakemake(space, "--executor", "cluster-generic", "--jobs", 2, *submit)
+    assert_current(space, 40)

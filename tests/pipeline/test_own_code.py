@@ -164,6 +164,26 @@ def test_a_file_that_the_code_names_counts(space):
     assert len(paths) == 2
 
 
+def test_a_file_is_read_only_where_an_edit_would_be_noticed(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import numpy as np\n"
+        "def computed(rng, site): return tuple(np.load(f'{site}.npy'))\n"
+        "def given(rng, path): return tuple(np.load(path))\n"
+    )
+    np.save(tmp_path / "north.npy", np.random.default_rng(0).normal(size=(2, 30)))
+    datasets = {
+        "computed": {"generator": "mine.py:computed", "parameters": {"site": "north"}},
+        "given": {"generator": "mine.py:given", "parameters": {"path": "north.npy"}},
+    }
+    analyses = {name: {"kind": "dependence", "data": name} for name in datasets}
+    space = Workspace(tmp_path, {"datasets": datasets, "analyses": analyses})
+    assert "edits to north.npy would go unnoticed" in space.call("run", status=1).stderr
+    assert len(space.table("given")) == 5
+    np.save(tmp_path / "north.npy", np.arange(60.0).reshape(2, 30))
+    space.run("given")
+    assert space.table("given").set_index("measure")["score"]["cka"] == pytest.approx(1)
+
+
 @pytest.mark.parametrize(
     ("name", "old", "new", "shown"),
     [

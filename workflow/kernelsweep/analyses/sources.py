@@ -43,10 +43,8 @@ class Sources:
                 [p * width + c for p in b["points"] for c in b["cells"]] for b in planner.blocks
             ]
         assert isinstance(dataset, Seeded)
-        points, axes = (
-            dataset.points,
-            {*batched, *dataset.batch} - set(FILE_AXES if layered else ()),
-        )
+        points = dataset.points
+        axes = {*batched, *dataset.batch} - set(FILE_AXES if layered else ())
         if len(dataset.seed or ()) >= _MANY_SEEDS and "batch" not in dataset.model_fields_set:
             points = [point | {"seed": point["seed"] // _SEEDS_IN_A_JOB} for point in points]
         return [members for _, members in batches(points, axes)]
@@ -107,24 +105,18 @@ class Sources:
             for p in points
         ]
         generator = self.function(dataset.generator, (v for _, own in calls for v in own.values()))
-        naming = (
-            "stages.generate_own:run",
-            label,
-            costs.of_data,
-            list(map(costs.guessed_shape, points)),
-        )
+        shapes = list(map(costs.guessed_shape, points))
+        naming = "stages.generate_own:run", label, costs.of_data, shapes
         return self.builder.add(
             "data", *naming, generator=generator, name=dataset.generator, points=calls
         )
 
     def _read(self, dataset: FileDataset, label: str, points: list[Cell], like: Job | None) -> Job:
-        reads = [
-            (
-                files,
-                [(p["samples"], p.get("seed", self.seed)) if "samples" in p else None for p in own],
-            )
-            for files, own in groupby(points, lambda point: self._files(dataset, point))
-        ]
+        def sample(point: Cell) -> tuple[int, int] | None:
+            return (point["samples"], point.get("seed", self.seed)) if "samples" in point else None
+
+        by_files = groupby(points, lambda point: self._files(dataset, point))
+        reads = [(files, list(map(sample, own))) for files, own in by_files]
         naming = "stages.read:run", f"{reads[0][0]['file'].name} {label}", costs.of_data
         return self.builder.add(
             "data", *naming, like, reads=reads, options=dataset.reading(), like=like

@@ -101,10 +101,8 @@ def _sides(direct: Direct) -> Settings:
 
 
 def _sigmas(direct: Direct, headline: Plan) -> dict[str, Any]:
-    sigmas = {}
-    for side, text in zip(
-        ("sigma_x", "sigma_y"), direct.first(headline, "score").about.sigmas[0], strict=True
-    ):
+    sigmas, texts = {}, direct.first(headline, "score").about.sigmas[0]
+    for side, text in zip(("sigma_x", "sigma_y"), texts, strict=True):
         values = [None if word == "nan" else float(word) for word in text.split()]
         sigmas[side] = values if len(values) > 1 else next(iter(values), None)
     return sigmas
@@ -127,11 +125,10 @@ def _by_rule(analysis: Settings) -> Settings | None:
 
 
 def _rule_scores(direct: Direct, rules: Plan) -> dict[str, float]:
+    table = direct.table(rules).astype({"percent": float})
     return {
-        row["bandwidth"] + ("" if math.isnan(row["percent"]) else f" {row['percent']:g}%"): row[
-            "score"
-        ]
-        for row in direct.table(rules).astype({"percent": float}).to_dict("records")
+        rule if math.isnan(percent) else f"{rule} {percent:g}%": score
+        for rule, percent, score in table[["bandwidth", "percent", "score"]].itertuples(index=False)
     }
 
 

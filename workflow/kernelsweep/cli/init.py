@@ -61,10 +61,8 @@ def _what_fits(dataset: Settings) -> tuple[list[str], int]:
     options = {key: value for key, value in dataset.items() if key not in (*paths, "samples")}
     draw = read_draw(paths, options)
     say(draw.notes)
-    rows, variables = (
-        dataset.get("samples", draw.rows),
-        sum(len(s.layout) for s in draw.sides),
-    )
+    rows = dataset.get("samples", draw.rows)
+    variables = sum(len(side.layout) for side in draw.sides)
     few = 1 < variables <= _MOST_COLUMNS and rows <= _MOST_EXACT_ROWS // 5
     kinds = {
         "dependence": draw.y,

@@ -98,8 +98,8 @@ class _KernelChoice(_Choice):
     """The kernel."""
     sigma: Sweep[Sigma] | None = None
     """In place of a bandwidth, for a kernel that has one."""
-    function: str | None = None
-    """In place of `name`, your own `f(A, B, **parameters)`, as `FILE.py:FUNCTION`."""
+    function: OwnName | None = None
+    """In place of `name`, your own `f(A, B, **parameters)`."""
     parameters: Parameters = {}
     """The values of its parameters. Each becomes a column of the tables."""
 

@@ -214,12 +214,7 @@ class FileDataset(Seeded):
     _swept: dict[str, list[str]] = {}
 
     def sweeps(self) -> dict[str, Any]:
-        return {
-            **dict.fromkeys(FILE_AXES),
-            **self._swept,
-            "samples": self.samples,
-            "seed": self.seed,
-        }
+        return dict.fromkeys(FILE_AXES) | self._swept | {"samples": self.samples, "seed": self.seed}
 
     def has_y(self) -> bool:
         return bool(self.y or self.y_file)

@@ -9,9 +9,9 @@ from pydantic import Field
 
 from kernelsweep.common.wording import suggest
 from kernelsweep.config.axes import Cell, axes_of
-from kernelsweep.config.fields import Positive, Section, Several, Switch, problem
+from kernelsweep.config.fields import Section, Several, Switch, problem
 
-Share = Annotated[Positive, Field(lt=1)]
+Share = Annotated[float, Field(gt=0, lt=1)]
 
 
 class RowChoice(Section):

@@ -112,10 +112,8 @@ def _numbers_in(names: Sequence[str]) -> tuple[Floats, str] | None:
     start = commonprefix(list(names)).rstrip("0123456789")  # noqa: RUF071
     found = [re.fullmatch(r"(\d+)(.*)", name.removeprefix(start)) for name in names]
     parts = [match.groups() for match in found if match]
-    if (
-        len({float(number) for number, _ in parts}) < max(len(names), 2)
-        or len({end for _, end in parts}) > 1
-    ):
+    steps, ends = {float(number) for number, _ in parts}, {end for _, end in parts}
+    if len(steps) < max(len(names), 2) or len(ends) > 1:
         return None
     return np.array([float(number) for number, _ in parts]), f"N in {start}N{parts[0][1]}"
 

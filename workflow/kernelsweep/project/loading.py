@@ -73,9 +73,8 @@ def _complaint(error: ErrorDetails, given: Any) -> tuple[Keys, str]:
         case "union_tag_not_found":
             message = "needs `kind`" if tag == "kind" else "needs `generator`, `file` or `analysis`"
             for key in value if isinstance(value, dict) else ():
-                if (hint := suggest(key, (tag, "file", "analysis"))).endswith(
-                    "?"
-                ) and key != "figures":
+                hint = suggest(key, (tag, "file", "analysis"))
+                if hint.endswith("?") and key != "figures":
                     message += f", but has `{key}`; {hint}"
         case "model_type" | "dict_type" | "model_attributes_type":
             message = f"must be a mapping of keys to values, not {reprlib.repr(value)}"

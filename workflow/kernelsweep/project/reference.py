@@ -32,7 +32,7 @@ _SECTIONS = {
     **_PARTS,
 }
 _TYPES = {"string": "text", "integer": "whole number", "boolean": "true or false"}
-_BOUNDS = {"exclusiveMinimum": ">", "minimum": "≥", "maximum": "≤"}
+_BOUNDS = {"exclusiveMinimum": ">", "minimum": "≥", "maximum": "≤", "exclusiveMaximum": "<"}
 # Pydantic leaves a bound that follows a validator under its own name.
 _KEYWORDS = {"gt": "exclusiveMinimum", "ge": "minimum", "le": "maximum"}
 

@@ -106,19 +106,14 @@ class Config(Section):
 
     def _link(self, name: str, through: tuple[str, ...] = ()) -> None:
         """Give a data set that is an embedding its points."""
-        if not isinstance(dataset := self.datasets.get(name), EmbeddedDataset) or "points" in vars(
-            dataset
-        ):
+        dataset = self.datasets.get(name)
+        if not isinstance(dataset, EmbeddedDataset) or "points" in vars(dataset):
             return
         source, key = self.analyses.get(dataset.analysis), ("datasets", name, "analysis")
         if not isinstance(source, EmbeddingAnalysis):
-            known = (
-                own for own, each in self.analyses.items() if isinstance(each, EmbeddingAnalysis)
-            )
-            raise problem(
-                f"no embedding analysis {dataset.analysis!r}; {suggest(dataset.analysis, known)}",
-                *key,
-            )
+            known = (own for own, each in self.analyses.items() if type(each) is EmbeddingAnalysis)
+            hint = suggest(dataset.analysis, known)
+            raise problem(f"no embedding analysis {dataset.analysis!r}; {hint}", *key)
         if name in through:
             raise problem(f"{dataset.analysis!r} rests on this very data set", *key)
         for each in (own for names in source.references().values() for own in names):
@@ -128,16 +123,11 @@ class Config(Section):
             raise problem(_too_many("its sweeps make", count, MOST_CELLS), *key)
         components = [f"pc{k + 1}" for k in range(min(source.components, 10_000))]
         for side, names in ("x", dataset.x), ("y", dataset.y):
-            for absent in (
-                n for n in names if re.fullmatch(r"(?i)pc\d+", n) and n not in components
-            ):
-                raise problem(
-                    f"{dataset.analysis!r} has {source.components} components, and no {absent}",
-                    *key[:2],
-                    side,
-                )
+            for absent in filter(re.compile(r"(?i)pc\d+$").match, set(names) - set(components)):
+                complaint = f"{dataset.analysis!r} has {source.components} components, and no"
+                raise problem(f"{complaint} {absent}", "datasets", name, side)
         if not dataset.x and set(components) <= set(dataset.y):
-            raise problem("this leaves no component for X", *key[:2], "y")
+            raise problem("this leaves no component for X", "datasets", name, "y")
         dataset.follow(points, source.cells())
 
     def _check_analysis(self, analysis: Analysis) -> None:
@@ -154,18 +144,7 @@ class Config(Section):
         axes = [*axes_of(points), *axes_of(cells), *NAMED_AXES]
         for axis in set(analysis.batch) - set(axes):
             raise problem(f"unknown axis {axis!r}; {suggest(axis, dict.fromkeys(axes))}", "batch")
-        columns = {
-            *analysis.columns,
-            "point",
-            "cell",
-            "measure",
-            *(COLUMNS if analysis.summary else ()),
-        }
-        taken = {*columns, *axes_of(cells), "bandwidth", "percent", "sigma_x", "sigma_y"}
-        for name in sorted(
-            taken.intersection(axes_of(points)) | columns.intersection(axes_of(cells))
-        ):
-            raise problem(f"the parameter {name!r} would share its column with another; rename it")
+        _check_columns(analysis, set(axes_of(points)), set(axes_of(cells)))
         factors = [points, cells, [{"measure": name} for name in analysis.measures()] or [{}]]
         for name, figure in analysis.figures.items():
             with _within("figures", name):
@@ -205,6 +184,14 @@ class Config(Section):
                         f"behind; for its embedding, use `analysis: {maker}` in place of `file`",
                         *("datasets", name, key),
                     )
+
+
+def _check_columns(analysis: Analysis, of_data: set[str], of_settings: set[str]) -> None:
+    """A user's own parameters become columns, and may have any name."""
+    results = {*analysis.columns, "point", "cell", "measure", *(COLUMNS * bool(analysis.summary))}
+    settings = of_settings | {"bandwidth", "percent", "sigma_x", "sigma_y"}
+    for name in sorted(of_data & (settings | results) | of_settings & results):
+        raise problem(f"the parameter {name!r} would share its column with another; rename it")
 
 
 def _too_many(what: str, count: int, limit: int) -> str:

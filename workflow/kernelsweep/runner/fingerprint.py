@@ -6,7 +6,7 @@ import json
 import sys
 import sysconfig
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -36,6 +36,7 @@ class Fingerprint:
     imports: list[str]  # What a warm process may load for it.
     # For a user's function: the config's folder, then its parameters that name files.
     own: Sequence[str] = ()
+    files: dict[str, str] = field(default_factory=dict)  # The digests of those that it names.
 
 
 def digest(value: Any) -> str:
@@ -88,8 +89,8 @@ def statements(node: ast.AST) -> Iterator[ast.AST]:
     if isinstance(body := getattr(node, "body", None), list):
         body[:] = [each for each in body if not _is_docstring(each)]
     yield node
-    for field in ("body", "orelse", "handlers", "finalbody", "cases"):
-        for child in getattr(node, field, ()):
+    for part in ("body", "orelse", "handlers", "finalbody", "cases"):
+        for child in getattr(node, part, ()):
             yield from statements(child)
 
 

@@ -1,7 +1,6 @@
 """What a user's own function depends on, found without running any of it."""
 
 import ast
-import hashlib
 import importlib.util
 import os
 import sys
@@ -40,7 +39,7 @@ def own_fingerprint(target: str, folder: str, *texts: str) -> Fingerprint:
     """
     file, _, function = target.rpartition(":")
     roots, code, sources = roots_of(target, folder), {}, {}
-    libraries, names = set[str](), set(texts)
+    libraries, strings = set[str](), set(texts)
     waiting = [("", Path(roots[0], Path(file).name))]
     while waiting:
         module, path = waiting.pop()
@@ -48,40 +47,29 @@ def own_fingerprint(target: str, folder: str, *texts: str) -> Fingerprint:
             continue
         sources[str(path)] = changed_at(path)
         if path.suffix != ".py":  # An extension module.
-            code[module] = hashlib.sha256(path.read_bytes()).hexdigest()
+            code[module] = file_digest(path)
             continue
         tree = _parsed(path, None if module else function)
-        code[module], package = (
-            ast.dump(tree),
-            module if path.stem == "__init__" else module.rpartition(".")[0],
-        )
-        names |= {
-            n.value for n in ast.walk(tree) if isinstance(n, ast.Constant) and type(n.value) is str
-        }
+        code[module] = ast.dump(tree)
+        package = module if path.stem == "__init__" else module.rpartition(".")[0]
         for node in ast.walk(tree):
-            for name in (
-                imports_of(node, package) if isinstance(node, ast.Import | ast.ImportFrom) else ()
-            ):
-                local = list(_local_modules(name, roots))
-                waiting += local
-                libraries |= set() if local else {name}
+            if isinstance(node, ast.Constant) and type(node.value) is str:
+                strings.add(node.value)
+            elif isinstance(node, ast.Import | ast.ImportFrom):
+                local = {name: [*_local_modules(name, roots)] for name in imports_of(node, package)}
+                waiting += [each for found in local.values() for each in found]
+                libraries |= {name for name, found in local.items() if not found}
     tops = {name.partition(".")[0] for name in libraries} - {""}
     found = versions(tops - {"kernelsweep"})
     if "kernelsweep" in tops:
         ours = fingerprint("kernelsweep.__init__", False)
-        code["kernelsweep"], sources, found = (
-            ours.digest,
-            sources | ours.sources,
-            found | ours.libraries,
-        )
-    files = {
-        name: list(map(file_digest, paths))
-        for name in names
-        if (paths := [path for path in files_named(name, roots) if str(path) not in sources])
-    }
-    identity = digest([function, code, files])
+        code["kernelsweep"] = ours.digest
+        sources, found = sources | ours.sources, found | ours.libraries
+    named = [(text, str(p.resolve())) for text in sorted(strings) for p in files_named(text, roots)]
+    files = {path: file_digest(Path(path)) for _, path in named if path not in sources}
+    identity = digest([function, code, [(text, files.get(path)) for text, path in named]])
     preloaded = sorted(name for name in libraries if name.partition(".")[0] in _SAFE_TO_PRELOAD)
-    return Fingerprint(target, True, identity, found, sources, preloaded, [folder, *texts])
+    return Fingerprint(target, True, identity, found, sources, preloaded, [folder, *texts], files)
 
 
 def is_local(origin: str, module: str) -> bool:
@@ -138,9 +126,8 @@ def _local_modules(name: str, roots: Sequence[str]) -> Iterator[tuple[str, Path]
     if not top or top == "kernelsweep":
         return
     spec = PathFinder.find_spec(top, [*roots, *sys.path])
-    spec = spec or (
-        None if top in sys.modules else importlib.util.find_spec(top)
-    )  # An editable install.
+    if spec is None and top not in sys.modules:  # It may be an editable install.
+        spec = importlib.util.find_spec(top)
     if spec is None or (spec.has_location and not is_local(str(spec.origin), top)):
         return
     if spec.has_location:

@@ -57,9 +57,8 @@ class Store:
 
     def frozen(self, mentioning: str = "") -> Iterator[tuple[Path, Plan]]:
         """The plans of this run and of past ones, newest first."""
-        for path in sorted(
-            (self.folder / PLANS).glob("*.json"), key=os.path.getmtime, reverse=True
-        ):
+        paths = (self.folder / PLANS).glob("*.json")
+        for path in sorted(paths, key=os.path.getmtime, reverse=True):
             if mentioning.encode() in (text := path.read_bytes()):
                 with suppress(ValueError, TypeError, KeyError):  # Damaged, or of another version.
                     yield path, Plan.from_json(text)

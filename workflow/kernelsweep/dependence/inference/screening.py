@@ -17,11 +17,8 @@ def matrix_pvalues(grid: Grid, shuffles: Shuffles) -> tuple[Floats, dict[tuple[i
 
     Without `ys`, the pairs above the diagonal are tested and mirrored, and the diagonal is NaN.
     """
-    operands, left, right = (
-        [*grid.xs, *grid.ys],
-        slice(len(grid.xs)),
-        slice(-len(grid.across), None),
-    )
+    operands = [*grid.xs, *grid.ys]
+    left, right = slice(len(grid.xs)), slice(-len(grid.across), None)
     asked = np.ones((len(grid.xs), len(grid.across)), dtype=bool)
     asked = asked if grid.ys else np.triu(asked, 1)
     require_feasible(shuffles, int(asked.sum()))

@@ -42,9 +42,8 @@ def fill_directly(
     """The bases of `left` with packed rows start..stop; if `upper`, those above the diagonal."""
     for at in range(0, stop - start, WIDTH):
         panel = (start + at) // WIDTH
-        for a in range(
-            0, min(len(left), at + WIDTH) if upper else len(left), 3
-        ):  # Three rows share each load.
+        height = min(len(left), at + WIDTH) if upper else len(left)
+        for a in range(0, height, 3):  # Three rows share each load.
             b, c = min(a + 1, len(left) - 1), min(a + 2, len(left) - 1)
             sum_a = sum_b = sum_c = zeros()
             if terms == SQUARED_GAPS:
