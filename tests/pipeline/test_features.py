@@ -125,3 +125,19 @@ def test_columns_against_targets(space):
     result = ks.independence_test(X[:, 2], Y[:, 0], permutations=19, seed=3)
     assert table.loc[("c", "d"), "score"] == pytest.approx(result.statistic, abs=1e-12)
     assert table.loc[("c", "d"), "pvalue"] == result.pvalue
+
+
+def test_percent_goes_with_a_swept_bandwidth(tmp_path):
+    analysis = {"kind": "embedding", "data": "d", "bandwidth": ["scott", "median"]}
+    space = Workspace(
+        tmp_path, {"datasets": {"d": {"generator": "rings"}}, "analyses": {"a": analysis}}
+    )
+    space.run()
+    assert list(space.table("a", "embeddings")) == [
+        "bandwidth",
+        "percent",
+        "id",
+        "label",
+        "pc1",
+        "pc2",
+    ]

@@ -50,11 +50,10 @@ def with_axes(sweep: SweepLayout, results: Iterable[pd.DataFrame]) -> pd.DataFra
 
 def unswept(sweep: SweepLayout) -> list[str]:
     """The columns of the axes that have one value. A glob's stays, however few it matches."""
-    sides = (
-        (sweep["points"], sweep["point_axes"]),
-        (sweep["cells"], [*sweep["cell_axes"], "percent"]),
-    )
-    lone = (a for cells, axes in sides for a in axes if len(pd.unique(axis_values(cells, a))) == 1)
+    sides = (sweep["points"], sweep["point_axes"]), (sweep["cells"], sweep["cell_axes"])
+    lone = [a for cells, axes in sides for a in axes if len(pd.unique(axis_values(cells, a))) == 1]
+    if "bandwidth" in lone and "percent" not in sweep["cell_axes"]:
+        lone.append("percent")  # The empty column that goes with `bandwidth`.
     return [axis for axis in lone if axis not in ("file", "y_file")]
 
 
