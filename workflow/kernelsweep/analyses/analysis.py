@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, ValidationError, WrapValidator
 
-from kernelsweep.config.axes import Cell, canonical, combinations
+from kernelsweep.config.axes import Cell, canonical, combinations, row_sigma_sources
 from kernelsweep.config.choices import AnyBandwidth, AnyKernel, BandwidthChoice, kinds_in
 from kernelsweep.config.datasets import Dataset
 from kernelsweep.config.fields import (
@@ -97,10 +97,7 @@ class Analysis(Section):
 
     def references(self) -> dict[str, list[str]]:
         """The data sets that each of its keys names."""
-        sigmas = (cell.get(axis) for cell in self.cells() for axis in ("sigma_x", "sigma_y"))
-        per_row = [sigma.get("per_row") for sigma in sigmas if isinstance(sigma, dict)]
-        names = sorted({name for name in per_row if isinstance(name, str)})
-        return {"data": self.data, "bandwidth": names}
+        return {"data": self.data, "bandwidth": row_sigma_sources(self.cells())}
 
     def count(self) -> int:
         """At most so many cells, without making them."""

@@ -16,6 +16,7 @@ from kernelsweep.config.axes import (
     canonical,
     describe,
     kernel_parameters,
+    row_sigma_sources,
 )
 from kernelsweep.config.datasets import Dataset
 from kernelsweep.config.figures import FigureChoice
@@ -189,12 +190,10 @@ class Planner:
     ) -> Batch:
         cells = [self.cells[member] for member in members]
         rules = {sigmas[key].path: sigmas[key] for cell in cells if (key := _rule_key(cell))}
-        given = (cell.get(side) for cell in cells for side in ("sigma_x", "sigma_y"))
-        per_row = (sigma.get("per_row") for sigma in given if isinstance(sigma, dict))
         draws = self._draws(data, point) | {
             "sides": self.analysis.sides,
             "sigmas": list(rules.values()),
-            "row_sigmas": {name: self.lone_draw(name) for name in per_row if isinstance(name, str)},
+            "row_sigmas": {name: self.lone_draw(name) for name in row_sigma_sources(cells)},
         }
         settings = list(map(self._setting, cells))
         return Batch(self._sources.builder, f"{data.label} {label}", data, draws, settings)

@@ -27,8 +27,10 @@ def main(args: Namespace) -> None:
     if args.config.exists():
         raise ValueError(f"{args.config} already exists; move it, or name another with --config")
     dataset, kinds, rows = _MADE_UP, ["dependence", "embedding"], 0
+    by_file = False
     if args.file:
         dataset = dataset_of(args)
+        by_file = bool(swept_files(dataset))
         kinds, rows = _what_fits(dataset | {"file": files_of(args.file)[0]})
         for key in dataset.keys() & {"file", "label_file"}:
             dataset[key] = os.path.relpath(
@@ -38,7 +40,7 @@ def main(args: Namespace) -> None:
     # JSON is YAML too, and quotes any name safely.
     keys = "".join(f"    {k}: {json.dumps(v, ensure_ascii=False)}\n" for k, v in dataset.items())
     text = _template("head").replace("    DATASET\n", keys) + "\n".join(map(_template, kinds))
-    for old, new in _BY_FILE.items() if args.file and swept_files(dataset_of(args)) else ():
+    for old, new in _BY_FILE.items() if by_file else ():
         text = text.replace(old, new)
     if rows > _MOST_EXACT_ROWS:
         text = text.replace("# approximation: nystrom", "approximation: nystrom")

@@ -65,6 +65,13 @@ def kernel_parameters(cell: Cell) -> Cell:
     return {a: v for a, v in cell.items() if a not in (*SETTING_AXES, "standardize", "kernel")}
 
 
+def row_sigma_sources(cells: Iterable[Cell]) -> list[str]:
+    """The data sets that these cells name for a sigma on each row."""
+    sigmas = (cell.get(axis) for cell in cells for axis in ("sigma_x", "sigma_y"))
+    per_row = (sigma.get("per_row") for sigma in sigmas if isinstance(sigma, dict))
+    return sorted({name for name in per_row if isinstance(name, str)})
+
+
 def canonical(cells: Iterable[Cell]) -> list[Cell]:
     """The distinct cells, in order."""
     axes = axes_of(cells := list(cells))

@@ -76,9 +76,11 @@ def _as_typed(given: Any) -> list[Any]:
     """Values stay as they were typed. A range gives whole numbers where all its values are."""
     values: list[Any] = []
     for item in listed(given) or swept(given):
-        own = swept(item) if is_range(item) else [item]
-        whole = is_range(item) and all(value == int(value) for value in own)
-        values += map(int if whole else float, own) if is_range(item) else own
+        if is_range(item):
+            steps = swept(item)
+            values += map(int if all(step == int(step) for step in steps) else float, steps)
+        else:
+            values.append(item)
     return values
 
 

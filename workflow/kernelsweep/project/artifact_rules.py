@@ -12,7 +12,7 @@ from typing import Any
 from kernelsweep.common import costs
 from kernelsweep.project.snakemake_view import SnakemakeView
 from kernelsweep.runner import bootstrap, worker
-from kernelsweep.runner.jobs import WORDED_STAGES, ZIPPED_STAGES, Job, Plan
+from kernelsweep.runner.jobs import WORDED_STAGES, Job, Plan, suffix_of
 from kernelsweep.runner.sizing import Sizing
 from kernelsweep.runner.store import Store
 
@@ -41,7 +41,7 @@ class ArtifactRules:
     def output(self, stage: str) -> str:
         results = re.escape(str(self._results / "_")[:-1]) if self._results else ".*"
         # The empty comment keeps the pattern from being empty, where the results are in ".".
-        return f"{{results,{results}(?#)}}artifacts/{stage}/{{name,[^/]+}}.{_suffix(stage)}"
+        return f"{{results,{results}(?#)}}artifacts/{stage}/{{name,[^/]+}}.{suffix_of(stage)}"
 
     def log(self, stage: str) -> str:
         return f"{{results}}logs/{stage}/{{name}}.log"
@@ -115,7 +115,7 @@ class ArtifactRules:
         return list(causes.values())
 
     def _job(self, stage: str, wildcards: Any) -> tuple[Job, Sizing, Path]:
-        path = f"artifacts/{stage}/{wildcards.name}.{_suffix(stage)}"
+        path = f"artifacts/{stage}/{wildcards.name}.{suffix_of(stage)}"
         if path not in self._jobs and not self._snakemake.is_head:
             store = Store(Path(wildcards.results))
             for frozen, plan in store.frozen(mentioning=path):
@@ -125,7 +125,3 @@ class ArtifactRules:
             self._plan_for(path)
         plan, sizing, frozen = self._jobs[path]
         return plan.jobs[path], sizing, frozen
-
-
-def _suffix(stage: str) -> str:
-    return "zip" if stage in ZIPPED_STAGES else "npz"

@@ -12,7 +12,7 @@ from typing import Any
 from kernelsweep.common.artifacts import TAG
 from kernelsweep.data.readers import source
 from kernelsweep.runner.fingerprint import Fingerprint, changed_at, digest, fingerprint
-from kernelsweep.runner.jobs import WORDED_STAGES, ZIPPED_STAGES, Job
+from kernelsweep.runner.jobs import WORDED_STAGES, Job, suffix_of
 from kernelsweep.runner.own_source import own_fingerprint
 
 MOST_JOBS = 100_000
@@ -64,8 +64,7 @@ class Builder:
 
         text = json.dumps(arguments, sort_keys=True, separators=(",", ":"), default=reference)
         identity = digest([text, [(self.code[k].digest, self.code[k].libraries) for k in code]])
-        suffix = "zip" if stage in ZIPPED_STAGES else "npz"
-        path = f"artifacts/{stage}/{_slug(label)}-{identity[:12]}.{suffix}"
+        path = f"artifacts/{stage}/{_slug(label)}-{identity[:12]}.{suffix_of(stage)}"
         if len(self.jobs) > MOST_JOBS:
             raise ValueError(
                 f"the sweeps make more than {MOST_JOBS:,} jobs; put their finest axes in `batch`"

@@ -83,3 +83,7 @@ def needed(
             found.add(path)
             waiting += jobs[path].inputs
     return [job for path, job in jobs.items() if path in found]
+
+
+def suffix_of(stage: str) -> str:
+    return "zip" if stage in ZIPPED_STAGES else "npz"

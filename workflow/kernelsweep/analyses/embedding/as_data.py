@@ -13,7 +13,7 @@ def run(
     """Each place is that of a fit, and of the draw that it embeds."""
     for of_fit, of_draw in places:
         fit, draw = fits[of_fit], data[of_draw]
-        components = {f"pc{k}": values for k, values in enumerate(fit.fitted.values.T, 1)}
+        components = fit.fitted.components()
         columns = (draw.y.as_columns() if draw.y else {}) | components
         columns |= {} if draw.labels is None else {"label": draw.labels}
         for name in (*x, *y):

@@ -19,11 +19,14 @@ class Coordinates(Part):
     def of(cls, values: Floats, draw: Draw) -> "Coordinates":
         return cls(values, draw.ids, draw.labels)
 
+    def components(self) -> dict[str, Floats]:
+        return {f"pc{k}": values for k, values in enumerate(self.values.T, 1)}
+
     def columns(self) -> dict[str, Floats | Strings]:
         """Rows without an id of their own are numbered from 1."""
         ids = np.arange(1, len(self.values) + 1).astype(str) if self.ids is None else self.ids
         texts = {"id": ids} | ({} if self.labels is None else {"label": self.labels})
-        return {**texts, **{f"pc{k}": values for k, values in enumerate(self.values.T, 1)}}
+        return {**texts, **self.components()}
 
 
 class Fit(Part):

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from kernelsweep.analyses.frames import PLACE, Kept, read_frame
+from kernelsweep.analyses.stages.rendering import rendered
 from kernelsweep.plotting.export import files_of
 from kernelsweep.runner.output import Output
 
@@ -25,7 +26,7 @@ def run(
         raise ValueError(f"{name} must return a matplotlib Figure, not {type(drawn).__name__}")
     if options["title"]:
         figure.suptitle(options["title"], parse_math=False)
-    return [Output(suffix, content) for suffix, content in files_of(figure).items()]
+    return rendered(files_of(figure))
 
 
 def _plain(column: "pd.Series[Any]") -> "pd.Series[Any]":

@@ -81,11 +81,8 @@ def _block(
 
 def _band(kernel: UnitKernel, rows: slice) -> Floats:
     """Some of the kernel's rows. Their entries on the diagonal mean nothing."""
-    ([placed], _, [profile], [offsets]), means, n = (
-        kernel.residuals,
-        kernel.means,
-        len(kernel.means),
-    )
+    [placed], _, [profile], [offsets] = kernel.residuals
+    means, n = kernel.means, len(kernel.means)
     out = buffer(1, len(means[rows]), n)[0]
     values = tile_values(placed, Profile(*profile), placed.points[rows], 0, n, out)
     # In two steps, as the walk did: the offsets may dwarf what they leave.
