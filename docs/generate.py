@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import kernelsweep as ks
+from kernelsweep.answers.comparing import Comparison
 from kernelsweep.dependence.inference.independence import IndependenceResult
 from kernelsweep.kpca.saved_model import SavedModel
 from kernelsweep.project.reference import markdown
@@ -43,7 +44,12 @@ def rule_graph() -> str:
 def api() -> str:
     """From the docstrings. A parameter that several describe alike stands once, at the end."""
     functions = [getattr(ks, name) for name in ks.__all__ if callable(getattr(ks, name))]
-    targets = [*sorted(functions, key=lambda f: f.__name__.lower()), IndependenceResult, SavedModel]
+    targets = [
+        *sorted(functions, key=lambda f: f.__name__.lower()),
+        Comparison,
+        IndependenceResult,
+        SavedModel,
+    ]
     sections = [_sections(target) for target in targets]
     counts = Counter(row for each in sections for row in _rows(each.get("Parameters", "")))
     lines = []

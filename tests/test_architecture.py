@@ -24,8 +24,9 @@ MAY_IMPORT = {
     "analyses": {"backends", "kernels", "features", "dependence", "data", "kpca"}
     | {"plotting", "config", "runner"},
     "project": {"data", "config", "runner", "analyses", "__version__"},
+    "answers": {"kernels", "dependence", "data", "config", "runner", "analyses", "project"},
     "cli": {"kernels", "features", "dependence", "data", "kpca", "plotting", "config"}
-    | {"runner", "analyses", "project", "__version__"},
+    | {"runner", "analyses", "project", "answers", "__version__"},
 }
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import kernelsweep as ks
+from kernelsweep.answers.comparing import Comparison
 from kernelsweep.dependence.inference.independence import IndependenceResult
 from kernelsweep.kpca.saved_model import SavedModel
 
@@ -14,7 +15,7 @@ FUNCTIONS = [getattr(ks, name) for name in ks.__all__ if callable(getattr(ks, na
 
 
 @pytest.mark.parametrize(
-    "target", [*FUNCTIONS, IndependenceResult, SavedModel], ids=lambda f: f.__name__
+    "target", [*FUNCTIONS, Comparison, IndependenceResult, SavedModel], ids=lambda f: f.__name__
 )
 def test_its_example_runs(target, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

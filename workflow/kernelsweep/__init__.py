@@ -7,7 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from kernelsweep.dependence.inference.independence import independence_test
+    from kernelsweep.answers.of_frames import compare, screen
+    from kernelsweep.dependence.inference.independence import cka_interval, independence_test
     from kernelsweep.dependence.score_matrix import cka_matrix
     from kernelsweep.dependence.scores import cka, hsic, ka
     from kernelsweep.kernels.bandwidth import estimate_sigma
@@ -21,7 +22,9 @@ __all__ = [
     "SNAKEFILE",
     "KernelPCA",
     "cka",
+    "cka_interval",
     "cka_matrix",
+    "compare",
     "estimate_sigma",
     "hsic",
     "independence_test",
@@ -29,13 +32,16 @@ __all__ = [
     "kernel_matrix",
     "load_model",
     "save_model",
+    "screen",
 ]
 
 _HOMES = {
     "KernelPCA": "kpca.estimator",
     "SNAKEFILE": "runner.locations",
     "cka": "dependence.scores",
+    "cka_interval": "dependence.inference.independence",
     "cka_matrix": "dependence.score_matrix",
+    "compare": "answers.of_frames",
     "estimate_sigma": "kernels.bandwidth",
     "hsic": "dependence.scores",
     "independence_test": "dependence.inference.independence",
@@ -43,6 +49,7 @@ _HOMES = {
     "kernel_matrix": "kernels.whole_matrix",
     "load_model": "kpca.saved_model",
     "save_model": "kpca.saved_model",
+    "screen": "answers.of_frames",
 }
 
 

@@ -95,6 +95,13 @@ class Analysis(Section):
     def measures(self) -> list[str]:
         return []
 
+    def result_columns(self) -> tuple[str, ...]:
+        return self.columns
+
+    def preparation(self) -> dict[str, bool]:
+        """The switches that change its data before any kernel sees it, where they are on."""
+        return {}
+
     def references(self) -> dict[str, list[str]]:
         """The data sets that each of its keys names."""
         return {"data": self.data, "bandwidth": row_sigma_sources(self.cells())}
@@ -166,11 +173,14 @@ Features = Annotated[
 
 
 class Approximable(Analysis):
+    usual_approximation: ClassVar[str]
+
     features: Sweep[Features] | None = None
     """`exact`, or how many features approximate the kernel. Exact by default; 1,000 where only
     `approximation` is given."""
     approximation: Sweep[Annotated[str, one_of(APPROXIMATIONS)]] | None = None
-    """Which features, where `features` is a number; by default, `fourier`."""
+    """Which features, where `features` is a number; by default `nystrom`, but `fourier` for an
+    embedding."""
 
     def _other_cells(self) -> list[Cell]:
         if not self.features and not self.approximation:
@@ -178,7 +188,7 @@ class Approximable(Analysis):
         return [
             {"features": count} | ({} if count == "exact" else {"approximation": name})
             for count in self.features or [Approximation("").features]
-            for name in dict.fromkeys(self.approximation or ["fourier"])
+            for name in dict.fromkeys(self.approximation or [self.usual_approximation])
         ]
 
     def _check_cell(self, cell: Cell) -> None:

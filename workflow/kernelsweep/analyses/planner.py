@@ -166,13 +166,17 @@ class Planner:
             layers = self._layers[start : start + len(dataset.points)]
             for members in self._sources.batches(dataset, self.analysis.batch, any(layers)):
                 listing = layers[members[0]]
-                job = listing[0] if listing else self._sources.draws(dataset, members)
+                job = (
+                    listing[0]
+                    if listing
+                    else self._sources.draws(dataset, members, gaps=self.analysis.split)
+                )
                 yield [start + member for member in members], job
 
     def _draws(self, data: Job, point: int) -> dict[str, Any]:
         layers = self._layers[point]
         draws = {"data": data, "layers": layers and layers[1], "split": self.analysis.split}
-        return draws | {"seed": self._sources.seed}
+        return draws | {"seed": self._sources.seed} | self.analysis.preparation()
 
     def _sigmas(
         self, data: Job, point: int, groups: list[tuple[Cell, list[Cell]]]

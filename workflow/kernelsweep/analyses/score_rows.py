@@ -1,7 +1,7 @@
 """The rows of a table of scores, for any kind of analysis that has them."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
@@ -35,19 +35,26 @@ def scored_draws(blocks: list[ScoreBlock]) -> list[ScoredDraw]:
 def score_rows(draws: list[ScoredDraw], measures: list[str]) -> pd.DataFrame:
     """A row for each point, cell, pair and measure, in the order of `draws`."""
     parts = list(map(_columns, draws))
-    names = ["point", "cell", "score", "error_estimate", "pvalue", "adjusted_pvalue"]
-    table = pd.DataFrame({name: np.concatenate([part[name] for part in parts]) for name in names})
+    table = pd.DataFrame(
+        {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    )
     in_turn = pd.Categorical(measures * (len(table) // len(measures)), measures)
     table.insert(2, "measure", pd.Series(in_turn))
-    table["note"] = pd.array(list(chain.from_iterable(map(_reasons, draws))), "str")
-    is_tested = any(draw.tested for draw in draws)
-    return table if is_tested else table.drop(columns=["pvalue", "adjusted_pvalue"])
+    notes = pd.Series(list(chain.from_iterable(map(_reasons, draws))), dtype="str")
+    table.insert(list(table).index("n"), "note", notes)
+    absent = [] if any(draw.scored.intervals is not None for draw in draws) else ["low", "high"]
+    absent += [] if any(draw.scored.about.has_gaps for draw in draws) else ["n"]
+    if not any(draw.tested for draw in draws):
+        return table.drop(columns=[*absent, "pvalue", "adjusted_pvalue", "method", "evidence"])
+    return table.drop(columns=absent).astype({"method": "str", "evidence": "str"})
 
 
 def notes_on(draws: list[ScoredDraw], table: pd.DataFrame) -> Iterator[str]:
     for draw in draws:
         yield from draw.scored.about.notes
         yield from draw.tested.notes if draw.tested else ()
+    collapsed = (part for note in table["note"].unique() for part in note.split("; "))
+    yield from islice(dict.fromkeys(part for part in collapsed if "has collapsed" in part), 6)
     if len(reasons := table.loc[table["score"].isna(), "note"]):
         yield (
             f"{len(reasons):,} of {len(table):,} scores are empty, and the `note` column says why. "
@@ -58,10 +65,21 @@ def notes_on(draws: list[ScoredDraw], table: pd.DataFrame) -> Iterator[str]:
 def _columns(draw: ScoredDraw) -> dict[str, Any]:
     scores, tested = draw.scored.scores, draw.tested
 
-    def by_pair(values: Any) -> Any:
+    ends = (
+        np.full((*scores.shape, 2), np.nan)
+        if draw.scored.intervals is None
+        else draw.scored.intervals
+    )
+
+    def by_pair(values: Any, blank: Any = np.nan) -> Any:
         return (
-            np.full(scores.size, np.nan) if values is None else np.repeat(values, scores.shape[-1])
+            np.broadcast_to(blank, scores.size)
+            if values is None
+            else np.repeat(values, scores.shape[-1])
         )
+
+    def texts(values: list[str] | None) -> Any:
+        return by_pair(values and np.array(values, dtype=object), np.array("", dtype=object))
 
     return {
         "point": np.full(scores.size, draw.point),
@@ -70,6 +88,11 @@ def _columns(draw: ScoredDraw) -> dict[str, Any]:
         "error_estimate": draw.scored.errors.ravel(),
         "pvalue": by_pair(tested and tested.pvalues),
         "adjusted_pvalue": by_pair(tested and tested.adjusted),
+        "n": np.broadcast_to(draw.scored.rows[..., None], scores.shape).ravel(),
+        "low": ends[..., 0].ravel(),
+        "high": ends[..., 1].ravel(),
+        "method": texts(tested.methods if tested else None),
+        "evidence": texts(tested.evidence if tested else None),
     }
 
 

@@ -1,9 +1,9 @@
 """What the kinds of analysis that score have in common."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from kernelsweep.analyses.analysis import Analysis
 from kernelsweep.common import costs
@@ -39,10 +39,27 @@ class Scoring(Analysis):
 
     measure: list[MeasureName]
     permutations: int | None
+    robust: Switch | None = None
+    """Standardise by the mean and deviation of the values that are not outliers. It is on unless
+    `standardize` is given."""
+    difference: Switch = False
+    """Use each row's change from the one before it, as two trends need."""
     shift: Switch = False
-    """The rows are a time series: test with circular shifts."""
+    """The rows are a time series, even if they do not look like one: test with circular shifts."""
     exchangeable: Switch = False
-    """The rows are independent, even if they look like a series, as in a sorted table."""
+    """The rows are independent, even if they look like a series."""
+    interval: Switch = False
+    """Add the 95% interval of `cka_unbiased`, as `low` and `high`."""
+
+    def result_columns(self) -> tuple[str, ...]:
+        tested = ("method", "evidence") if self.permutations != 0 else ()
+        return (*self.columns, *tested, *(("low", "high") if self.interval else ()))
+
+    def preparation(self) -> dict[str, bool]:
+        robust = bool(self.robust) and True in self.standardize
+        return {
+            key: True for key, on in (("robust", robust), ("difference", self.difference)) if on
+        }
 
     def measures(self) -> list[str]:
         return [name for name in MEASURES if name in self.measure]
@@ -52,15 +69,40 @@ class Scoring(Analysis):
 
     def check(self, datasets: Sequence[Dataset]) -> None:
         super().check(datasets)
-        if self.shift and any(getattr(dataset, "groups", None) for dataset in datasets):
+        grouped, given = (
+            any(getattr(d, key, None) for d in datasets) for key in ("groups", "given")
+        )
+        if self.shift and grouped:
             raise problem("a shift moves one whole series, so it cannot keep groups", "shift")
+        if self.shift and given:
+            raise problem(
+                "this does not go with `given`, which recognises a series itself", "shift"
+            )
+        if self.shift and self.exchangeable:
+            raise problem("the rows cannot be both a series and exchangeable", "shift")
+        if self.interval and "cka_unbiased" not in self.measure:
+            raise problem("only the measure `cka_unbiased` has one", "interval")
 
     def lacks(self, figure: FigureChoice, datasets: Sequence[Dataset]) -> str | None:
         reads_tests = self.plot_of(figure).reads == "tests" or figure.y == "rejected"
         return "`permutations`" if reads_tests and self.permutations == 0 else None
 
+    @model_validator(mode="after")
+    def _settle_robust(self) -> Self:
+        if self.robust is None:
+            object.__setattr__(self, "robust", "standardize" not in self.model_fields_set)
+        return self
+
+    def _names_a_bandwidth(self) -> bool:
+        return bool(self.bandwidth) or self.convention != ["distance"] or True in self.per_dimension
+
+    def _summed(self, batch: "Batch") -> Job:
+        if not self.interval:
+            return batch.add("kernel", "stages.sum_kernels:run", costs.of_products)
+        return batch.add("kernel", "stages.sum_by_row:run", costs.of_intervals, **self._order())
+
     def _scored_and_tested(
-        self, planner: "Planner", batch: "Batch", summed: Job, test: str, permutations: int
+        self, planner: "Planner", batch: "Batch", summed: Job, test: str, permutations: int | None
     ) -> dict[str, Job | None]:
         naming = batch.label, costs.of_scores, batch.data
         scores = planner.add(
@@ -71,10 +113,12 @@ class Scoring(Analysis):
             measures=self.measures(),
             quoted=self.split,
         )
-        design = {
+        keys = {
             "permutations": permutations,
-            "shift": self.shift,
-            "exchangeable": self.exchangeable,
-        }
-        tests = batch.add("test", test, costs.of_tests, design=design) if permutations else None
+            "sweep": not self._names_a_bandwidth(),
+        } | self._order()
+        tests = None if permutations == 0 else batch.add("test", test, costs.of_tests, keys=keys)
         return {"scores": scores, "tests": tests}
+
+    def _order(self) -> dict[str, bool]:
+        return {"shift": self.shift, "exchangeable": self.exchangeable}

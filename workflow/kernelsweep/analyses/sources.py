@@ -49,8 +49,13 @@ class Sources:
             points = [point | {"seed": point["seed"] // _SEEDS_IN_A_JOB} for point in points]
         return [members for _, members in batches(points, axes)]
 
-    def draws(self, dataset: Dataset, members: list[int], like: Job | None = None) -> Job:
-        """`like` has the columns that a file must be read to match."""
+    def draws(
+        self, dataset: Dataset, members: list[int], like: Job | None = None, gaps: bool = False
+    ) -> Job:
+        """`like` has the columns that a file must be read to match.
+
+        With `gaps`, dropping the rows that lack a value is left to each pair of columns.
+        """
         points = [dataset.points[member] for member in members]
         shared = {a: v for a, v in points[0].items() if all(point.get(a) == v for point in points)}
         # Only a sweep has a file's name among its axes, and the job is the same without one.
@@ -61,14 +66,14 @@ class Sources:
             case OwnGenerated():
                 return self._own(dataset, label, points)
             case FileDataset():
-                return self._read(dataset, label, points, like)
+                return self._read(dataset, label, points, like, gaps)
             case EmbeddedDataset():
                 return self._embedded(dataset, members)
         raise TypeError(f"no job makes a {type(dataset).__name__}")
 
     def layers(self, name: str, dataset: Dataset, point: Cell) -> tuple[Job, dict[str, Any]] | None:
         """Where a point's files hold layers: the job that lists them, and how others open them."""
-        if not isinstance(dataset, FileDataset):
+        if not isinstance(dataset, FileDataset) or self._place.held:
             return None
         if not holds_named_arrays((files := self._files(dataset, point))["file"]):
             return None
@@ -87,7 +92,8 @@ class Sources:
         return Function(target, (folder, *files))
 
     def _files(self, dataset: FileDataset, point: Cell) -> dict[str, Path]:
-        return {key: self._place.path(name) for key, name in dataset.files(point)}
+        named = () if self._place.held else dataset.files(point)
+        return {key: self._place.path(name) for key, name in named}
 
     def _generated(self, dataset: Generated, label: str, points: list[Cell]) -> Job:
         shapes = [[point["samples"], sum(dataset.recipe.columns(point))] for point in points]
@@ -111,16 +117,18 @@ class Sources:
             "data", *naming, generator=generator, name=dataset.generator, points=calls
         )
 
-    def _read(self, dataset: FileDataset, label: str, points: list[Cell], like: Job | None) -> Job:
+    def _read(
+        self, dataset: FileDataset, label: str, points: list[Cell], like: Job | None, gaps: bool
+    ) -> Job:
         def sample(point: Cell) -> tuple[int, int] | None:
             return (point["samples"], point.get("seed", self.seed)) if "samples" in point else None
 
         by_files = groupby(points, lambda point: self._files(dataset, point))
         reads = [(files, list(map(sample, own))) for files, own in by_files]
-        naming = "stages.read:run", f"{reads[0][0]['file'].name} {label}", costs.of_data
-        return self.builder.add(
-            "data", *naming, like, reads=reads, options=dataset.reading(), like=like
-        )
+        name = reads[0][0].get("file", Path("table")).name
+        naming = "stages.read:run", f"{name} {label}", costs.of_data
+        options = dataset.reading() | ({"keep_gaps": True} if gaps and dataset.drop_missing else {})
+        return self.builder.add("data", *naming, like, reads=reads, options=options, like=like)
 
     def _embedded(self, dataset: EmbeddedDataset, members: list[int]) -> Job:
         planner = self._planner(dataset.analysis)

@@ -67,10 +67,13 @@ class Backend(Protocol):
         """Write the bases of every `step`-th row against all rows, then each row's with itself,
         then each row's lift: the true base of rows i and j is theirs + lift[i] + lift[j]."""
 
-    def sums(self, residuals: Residuals, pairs: Indices, shard: int, shards: int) -> Sums:
+    def sums(
+        self, residuals: Residuals, pairs: Indices, shard: int, shards: int, pairs_by_row: bool
+    ) -> Sums:
         """Over one shard: Σⱼ R[i, j], and above the diagonal ΣR² and each pair's ΣR·S.
 
-        `pairs` is sorted by its larger member.
+        `pairs` is sorted by its larger member. With `pairs_by_row`, each pair's Σⱼ R[i, j]·S[i, j]
+        follows the kernels' row sums.
         """
 
     def permuted_sums(

@@ -41,7 +41,7 @@ class Walk:
 
     def sums(self, shard: int = 0, shards: int = 1) -> Sums:
         """One share of the work. The sums of all shards add up to those of the whole."""
-        return self._backend.sums(self._residuals, self._pairs, shard, shards)
+        return self._backend.sums(self._residuals, self._pairs, shard, shards, False)
 
     def products(self, sums: Sums | None = None) -> Floats:
         """Each pair's nine inner products: shape (pairs, 3, 3)."""
@@ -49,8 +49,27 @@ class Walk:
         self._table[host.ROW_SUMS, :, : self._rows] = row_sums
         return host.finish(self._table, totals, self._pairs, self._rows)
 
+    def products_by_row(self) -> Floats:
+        """After `products`, each row's part in the U-centred ones: shape (pairs, 3, rows)."""
+        offsets, pairs = host.buffer(1, *self._residuals.offsets.shape)[0], self._pairs.tolist()
+        offsets[:] = self._residuals.offsets
+        offsets[:, : self._rows] += self._means()
+        wanted = [each for a, b in pairs for each in ((a, a), (a, b), (b, b))]
+        distinct = {
+            pair: k for k, pair in enumerate(sorted(set(wanted), key=lambda p: (max(p), p)))
+        }
+        centred = self._residuals._replace(offsets=offsets)
+        by_row, _ = self._backend.sums(centred, np.array(list(distinct)), 0, 1, True)
+        return by_row[[len(offsets) + distinct[pair] for pair in wanted]].reshape(len(pairs), 3, -1)
+
     def unit_kernel(self, squared_length: float) -> UnitKernel:
         """The walk's only kernel, once `products` has given its U-centred squared length."""
-        n, sums = self._rows, self._table[host.ROW_SUMS, 0, : self._rows]
-        means = (sums - sums.sum() / (2 * n - 2)) / (n - 2)
-        return UnitKernel(self._residuals, means, math.sqrt(2 / (squared_length or math.inf)))
+        scale = math.sqrt(2 / (squared_length or math.inf))
+        return UnitKernel(self._residuals, self._means()[0], scale)
+
+    @np.errstate(all="ignore")
+    def _means(self) -> Floats:
+        """What U-centring takes from each row and column of each kernel's residuals."""
+        n, sums = self._rows, self._table[host.ROW_SUMS, :, : self._rows]
+        means: Floats = (sums - sums.sum(axis=1, keepdims=True) / (2 * n - 2)) / (n - 2)
+        return means

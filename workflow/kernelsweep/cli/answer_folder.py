@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from kernelsweep.cli.options import files_of
+from kernelsweep.answers.options import files_of
 from kernelsweep.cli.terminal import say
 from kernelsweep.data.readers.source import would_read
 from kernelsweep.runner.ledger import owners, recorded, update_folder

@@ -11,9 +11,9 @@ from kernelsweep.analyses.embedding import embedding_3d, embedding_grid
 from kernelsweep.analyses.embedding.fitted import Coordinates
 from kernelsweep.analyses.spreadsheet import csv_bytes
 from kernelsweep.analyses.stages.read import read_draw
+from kernelsweep.answers.direct import Direct
+from kernelsweep.answers.options import analysis_of, dataset_of, files_of, swept_files
 from kernelsweep.cli.answer_folder import AnswerFolder
-from kernelsweep.cli.direct import Direct
-from kernelsweep.cli.options import analysis_of, dataset_of, files_of, swept_files
 from kernelsweep.cli.terminal import print_table, say
 from kernelsweep.kpca.saved_model import load_model
 from kernelsweep.plotting.export import render
@@ -25,7 +25,7 @@ def main(args: Namespace) -> None:
 
 
 def _fitted(args: Namespace, folder: AnswerFolder) -> dict[str, bytes]:
-    direct = Direct(args, dataset_of(args))
+    direct = Direct(args)
     analysis, axes = analysis_of(args, "embedding"), swept_files(direct.dataset)
     plot = "embedding_3d" if (args.components or 2) >= 3 else "embedding_grid"
     is_own = "function" in analysis.get("kernel", ())

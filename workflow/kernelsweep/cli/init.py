@@ -6,7 +6,7 @@ from argparse import Namespace
 from importlib.resources import files
 from pathlib import Path
 
-from kernelsweep.cli.options import Settings, dataset_of, files_of, swept_files
+from kernelsweep.answers.options import Settings, dataset_of, files_of, swept_files
 from kernelsweep.cli.terminal import say
 from kernelsweep.data.readers.source import holds_named_arrays
 from kernelsweep.project.reference import json_schema

@@ -8,6 +8,8 @@ import warnings
 from importlib import import_module
 
 from kernelsweep.cli.parser import build_parser
+from kernelsweep.cli.terminal import progress_bar
+from kernelsweep.common.threads import watcher
 
 
 def main() -> None:
@@ -21,6 +23,7 @@ def main() -> None:
     args.snakemake = words[split + 1 :]
     gc.set_threshold(500_000)  # Otherwise a quarter of a short command goes on collecting imports.
     warnings.formatwarning = lambda message, *_: f"warning: {message}\n"
+    watcher.set(progress_bar)
     try:
         import_module(f"kernelsweep.cli.{args.command}").main(args)
         sys.stdout.flush()

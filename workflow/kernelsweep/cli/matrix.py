@@ -5,19 +5,23 @@ from argparse import Namespace
 
 import pandas as pd
 
+from kernelsweep.answers.direct import Direct
+from kernelsweep.answers.options import analysis_of, swept_files
 from kernelsweep.cli.answer_folder import AnswerFolder
-from kernelsweep.cli.direct import Direct
-from kernelsweep.cli.options import analysis_of, dataset_of, swept_files
 from kernelsweep.cli.terminal import print_table, say
 
 _SHOWN = 20
 
 
 def main(args: Namespace) -> None:
-    direct = Direct(args, dataset_of(args))
+    direct = Direct(args)
     axes = swept_files(direct.dataset)
-    figures = {"figures": {"matrix": {"plot": "similarity", "panels": axes}}} if args.out else {}
-    plan = direct.plan(analysis_of(args, "similarity") | figures)
+    # A heatmap of one column would hide the few features that matter.
+    figures = {"matrix": {"plot": "strongest" if len(args.y or ()) == 1 else "similarity"}}
+    if len(args.y or ()) > 1:
+        figures["strongest"] = {"plot": "strongest"}
+    drawn = {name: figure | {"panels": axes} for name, figure in figures.items() if args.out}
+    plan = direct.plan(analysis_of(args, "similarity") | {"figures": drawn})
     if args.out:
         AnswerFolder(args).require_room_for(plan.files)
     table = (whole := direct.table(plan))[axes].join(whole.loc[:, "x":])
@@ -39,9 +43,8 @@ def _print_strongest(table: pd.DataFrame, symmetric: bool) -> None:
         repeated = table.filter(["file"]).assign(pair=pd.Series(pairs)).duplicated()
         table = table[~repeated & pd.Series([len(pair) == 2 for pair in pairs])]
     table = table.sort_values("score", ascending=False, kind="stable")
-    print_table(
-        table.head(_SHOWN).rename(columns={"score": measure}).drop(columns=["measure", "note"]),
-        "table",
-    )
+    worded = ["measure", "note", "method", "evidence"]  # The notes sum these up.
+    shown = table.head(_SHOWN).drop(columns=worded, errors="ignore")
+    print_table(shown.rename(columns={"score": measure}), "table")
     if len(table) > _SHOWN:
         say([f"These are the strongest {_SHOWN} of {len(table):,} pairs."])

@@ -31,7 +31,8 @@ kernelsweep run --config mine.yaml -- --dry-run""",
 kernelsweep compare harvest.csv --x temperature,rain --y yield
 kernelsweep compare genes.csv traits.xlsx --id patient --out answer
 kernelsweep compare 'sites/*.csv' --y yield --kernel matern
-kernelsweep compare monthly.csv --y sales --shift --format json""",
+kernelsweep compare monthly.csv --y sales --difference --format json
+kernelsweep compare survey.csv --x coffee --y sleep --given age,job""",
     "matrix": """\
 kernelsweep matrix survey.csv --out pairs
 kernelsweep matrix survey.csv --target income --out drivers
@@ -127,7 +128,7 @@ def _add_compare(parser: ArgumentParser) -> None:
     add("--sigma-y", type=float, help="a given sigma for Y; needs --sigma-x")
     add("--shared", action="store_true", help="one sigma for X and Y")
     _add_approximation(add)
-    _add_test(parser)
+    _add_test(parser, "999")
     _add_reading(parser)
 
 
@@ -137,9 +138,10 @@ def _add_matrix(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--target", "--y", dest="y", help="score only against these", **_COLUMNS)
     add("--measure", choices=MEASURES, metavar="NAME", help="default: cka_unbiased")
-    _add_output(parser, "write the table and the heatmap here")
+    add("--interval", action="store_true", help="add each score's 95%% interval")
+    _add_output(parser, "write the table and its figure here")
     _add_kernel(parser, "rbf for columns, linear for layers", standardize=False)
-    _add_test(parser)
+    _add_test(parser, "as many as each adjusted p-value needs")
     _add_reading(parser)
 
 
@@ -175,7 +177,11 @@ def _add_kernel(parser: ArgumentParser, default: str, standardize: bool) -> Any:
     meaning = f"{', '.join(KERNELS)}, or your own as FILE.py:FUNCTION; default: {default}"
     add("--kernel", type=_kernel, metavar="NAME", help=meaning)
     add("--parameter", type=_assignment, action="append", metavar="NAME=VALUE", help="for your own")
-    add("--bandwidth", choices=RULES, help="the rule for sigma; default: median")
+    add(
+        "--bandwidth",
+        choices=RULES,
+        help="the rule for sigma; default: median, and a test pools many",
+    )
     add("--percent", type=float, help="use each row's neighbour this far through the data")
     add("--convention", choices=CONVENTIONS, help="default: distance")
     add("--per-dimension", action="store_true", help="a sigma for each column")
@@ -183,7 +189,8 @@ def _add_kernel(parser: ArgumentParser, default: str, standardize: bool) -> Any:
     for name, key in PARAMETERS.items():
         usual = "" if key.default is None else f"; default: {key.default}"
         add(f"--{name}", type=key.type, help=f"for {', '.join(takers(name))}{usual}")
-    meaning = f"give each column mean 0 and deviation 1; default: {'on' if standardize else 'off'}"
+    usual = "on, but disregarding outliers" if standardize else "off"
+    meaning = f"give each column mean 0 and deviation 1; default: {usual}"
     add("--standardize", action=BooleanOptionalAction, help=meaning)
     add("--seed", type=int, help="default: 0")
     return add
@@ -194,13 +201,20 @@ def _add_approximation(add: Any) -> None:
     add("--features", type=_count, metavar="M", help="the approximation's size; default: 1000")
 
 
-def _add_test(parser: ArgumentParser) -> None:
+def _add_test(parser: ArgumentParser, usual: str) -> None:
     group = parser.add_argument_group("test")
-    group.add_argument("--permutations", type=int, metavar="N", help="default: 999; 0 for no test")
+    add = group.add_argument
+    add("--permutations", type=int, metavar="N", help=f"default: {usual}; 0 for no test")
+    add("--given", help="confounders: only what they leave unexplained counts", **_COLUMNS)
+    add("--groups", metavar="COLUMN", help="subjects or strata: the relation within each")
+    add("--difference", action="store_true", help="use each row's change, as two trends need")
     add = group.add_mutually_exclusive_group().add_argument
-    add("--groups", metavar="COLUMN", help="repeated measures: permute within this column's groups")
-    add("--shift", action="store_true", help="a time series: test with circular shifts")
-    add("--exchangeable", action="store_true", help="the rows are independent, and merely sorted")
+    add("--shift", action="store_true", help="the rows are a series, whatever they look like")
+    add(
+        "--exchangeable",
+        action="store_true",
+        help="the rows are independent, whatever they look like",
+    )
 
 
 def _add_reading(parser: ArgumentParser) -> None:

@@ -18,8 +18,8 @@ def print_columns(rows: Iterable[Sequence[object]], indent: str = "") -> None:
 
 
 def shown(value: object) -> str:
-    if isinstance(value, float):
-        return "–" if math.isnan(value) else f"{value:.4g}"
+    if value is None or isinstance(value, float):
+        return "–" if value is None or math.isnan(value) else f"{value:.4g}"
     return f"{value:,}" if type(value) is int else str(value)
 
 
@@ -44,3 +44,12 @@ def print_table(table: "pd.DataFrame", form: str) -> None:
         print(json.dumps(list(map(without_nan, table.to_dict("records"))), indent=2))
     else:
         print_columns([list(table.columns), *table.itertuples(index=False)])
+
+
+def progress_bar(results: Iterable[Any], total: int, label: str) -> Iterable[Any]:
+    """It shows on a terminal only, once the work has taken a second."""
+    if total < 2:
+        return results
+    from tqdm import tqdm
+
+    return tqdm(results, label, total, leave=False, delay=1, disable=None)

@@ -62,6 +62,9 @@ def as_codes(data: ArrayLike, name: str = "X") -> Indices:
     labels = np.asarray(data)
     if labels.ndim == 0 or labels.size == 0:
         raise ValueError(f"{name} needs a label per sample, but its shape is {labels.shape}")
+    if labels.size == len(labels) and labels.dtype.kind in "biuU":  # None of these can be missing.
+        _, firsts, places = np.unique(labels.ravel(), return_index=True, return_inverse=True)
+        return firsts.argsort().argsort()[places]
     rows = labels.reshape(len(labels), -1).tolist()
     numbers: dict[tuple[Any, ...], int] = {}
     codes = np.array([numbers.setdefault(tuple(row), len(numbers)) for row in rows])
@@ -114,6 +117,21 @@ def middle(sample: Rows) -> Floats:
     """A middle value of each column, because the mean would follow a single outlier."""
     values: Floats = np.sort(sample, axis=0)[len(sample) // 2].astype(np.float64)
     return values
+
+
+def is_graded(X: Rows) -> NDArray[np.bool_]:
+    """Which columns have more than two values. The others mark a category, and have no scale."""
+    graded: NDArray[np.bool_] = ((X.min(axis=0) < X) & (X.max(axis=0) > X)).any(axis=0)
+    return graded
+
+
+def ranks(column: Rows) -> Floats:
+    """Between 0 and 1. Equal values share their middle rank."""
+    order = np.argsort(column)
+    ordered, shares = column[order], np.empty(len(column))
+    edges = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
+    shares[order] = np.repeat((edges[1:] + edges[:-1]) / (2 * len(column)), edges[1:] - edges[:-1])
+    return shares
 
 
 def column_moments(X: Floats) -> tuple[Floats, Floats]:

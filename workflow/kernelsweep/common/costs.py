@@ -129,11 +129,24 @@ def of_merging(shape: Shape, job: Arguments) -> Cost:
     return _of_cells(shape, job, Cost(1e-8 * shape.rows * len(job["shards"]), 0, 200))
 
 
-def of_tests(shape: Shape, job: Arguments) -> Cost:
-    kernels, count = _kernels(shape, job), job["design"]["permutations"]
-    seconds = walk_seconds(*shape, kernels) + permutation_seconds(
-        shape.rows, count, kernels**2 // 2
+def of_intervals(shape: Shape, job: Arguments) -> Cost:
+    seconds, memory, disk = of_products(shape, job)
+    return Cost(
+        2.5 * seconds, memory + min(24.0 * shape.rows * _kernels(shape, job) ** 2, 1e9), disk
     )
+
+
+def of_tests(shape: Shape, job: Arguments) -> Cost:
+    kernels, count = _kernels(shape, job), job["keys"]["permutations"] or 999
+    pairs = kernels**2 // 2
+    if job["keys"]["sweep"] and all(cell.get("bandwidth") == "median" for cell in job["cells"]):
+        features = 50 if job["draws"]["split"] or shape.columns == 2 else 180
+        work = (32 * shape.rows + min(shape.rows, 160) * count) * features**2 * pairs
+        seconds = work * SECONDS_PER_MULTIPLY_ADD + feature_seconds(*shape, 4 * features)
+        memory = min(2000.0 * shape.rows * kernels, 6e8) + 300 * shape.rows + 2e8
+        cells = len(job["cells"])
+        return Cost(cells * seconds, 5 * shape.size + memory, 8 * count * cells)
+    seconds = walk_seconds(*shape, kernels) + permutation_seconds(shape.rows, count, pairs)
     memory = min(8 * kernels * shape.rows**2, _LARGEST_STORED_KERNEL)
     return _of_cells(shape, job, Cost(seconds, memory, 8 * count), count)
 

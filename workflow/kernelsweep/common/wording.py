@@ -29,3 +29,10 @@ def as_size(size: float) -> str:
         if size >= length:
             return f"{size / length:,.1f} {unit}"
     return f"{size / 1e3:,.0f} kB"
+
+
+def listing(texts: Iterable[str], most: int = 12) -> str:
+    """The first few texts, quoted for a message."""
+    every = list(texts)
+    shown = ", ".join(repr(text if len(text) <= 60 else f"{text[:57]}...") for text in every[:most])
+    return shown if len(every) <= most else f"{shown} and {len(every) - most:,} more"

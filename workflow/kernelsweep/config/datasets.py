@@ -117,7 +117,7 @@ def _section_of(name: str, recipe: Recipe) -> type[Generated]:
 
 class OwnGenerated(Seeded):
     """Draws from your own `draw(rng, **parameters)`. It returns `(X, Y)`, or a mapping with `X`
-    and any of `Y`, `ids`, `labels`, `groups` and `mutual_information`."""
+    and any of `Y`, `ids`, `labels`, `groups`, `given` and `mutual_information`."""
 
     generator: OwnName
     """The function, in a file relative to the config."""
@@ -191,13 +191,17 @@ class FileDataset(Seeded):
     label_file: Text | None = None
     """A file of its own that holds the labels."""
     groups: Text | None = None
-    """The column that names the subject of repeated measures. Tests permute within it."""
+    """The column that names the subject of repeated measures, or a stratum. Scores and tests are
+    then of the relation within each."""
+    given: Several[Text] = []
+    """Confounders, of numbers or categories. Only what they leave unexplained counts."""
     exclude: Several[Text] = []
     """Columns to leave out."""
     categorical: Several[Text] = []
     """Columns that are categories, whatever they look like."""
     drop_missing: Switch = False
-    """Drop rows with a missing value, and report how many, instead of refusing them."""
+    """Drop rows with a missing value, and report how many, instead of refusing them. In a
+    similarity analysis each pair keeps its own complete rows."""
     sheet: Text | None = None
     """The sheet of a workbook."""
     delimiter: str | None = None
@@ -245,6 +249,11 @@ class FileDataset(Seeded):
             ]
             if isinstance(given, list) or names != listed(given or []):
                 self._swept[key] = list(dict.fromkeys(names))
+        if self.groups and self.given:
+            raise problem(
+                "this does not go with `groups`; to compare within the groups too, add them here",
+                "given",
+            )
         if self.label_file:
             info.context.require_file(self.label_file, "label_file")
         self.check_batch()

@@ -16,6 +16,7 @@ class Place:
 
     folder: Path = Path()
     hosted: bool = False  # In another workflow, whose rules may yet make its files.
+    held: bool = False  # Its one table is in memory, and it reads no file.
 
     def path(self, name: str) -> Path:
         return self.folder / Path(name).expanduser()
@@ -42,7 +43,7 @@ class Place:
         return found
 
     def require_file(self, name: str, *key: str) -> None:
-        if not self.hosted and not (wanted := self.path(name)).exists():
+        if not self.hosted and not self.held and not (wanted := self.path(name)).exists():
             hint = suggest(wanted.name, sorted(each.name for each in wanted.parent.glob("[!.]*")))
             hint = hint if hint.endswith("?") else _RELATIVE
             raise problem(f"no file {str(wanted)!r}; {hint}", *key)

@@ -1,9 +1,10 @@
 """One draw of a data set, as a data artifact stores it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from math import nan
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +12,11 @@ from numpy.typing import NDArray
 from kernelsweep.common.arrays import Floats, Indices, Rows, as_floats, column_moments, standardize
 from kernelsweep.common.artifacts import Part
 from kernelsweep.common.costs import Shape
+from kernelsweep.common.outliers import resistant_moments
 
 Layout = Mapping[str, Sequence[str] | None]  # Each variable, with its levels if it is one-hot.
 Strings = NDArray[np.str_]
+Moments = tuple[Floats, Floats]
 
 
 class Side(Part):
@@ -40,9 +43,15 @@ class Side(Part):
 
     def as_columns(self) -> dict[str, Rows]:
         """The inverse of `of_columns`."""
+        return {
+            name: np.array(levels)[block.argmax(axis=1)] if (levels := self.layout[name]) else block
+            for name, block in self.blocks().items()
+        }
+
+    def blocks(self) -> dict[str, Floats]:
+        """Each variable's columns."""
         ends = np.cumsum([len(levels or [""]) for levels in self.layout.values()])
-        blocks = zip(self.layout.items(), np.hsplit(self.matrix(False), ends[:-1]), strict=True)
-        return {k: np.array(levels)[b.argmax(axis=1)] if levels else b for (k, levels), b in blocks}
+        return dict(zip(self.layout, np.hsplit(self.matrix(False), ends[:-1]), strict=True))
 
     @property
     def columns(self) -> list[str]:
@@ -59,7 +68,15 @@ class Side(Part):
         """As `matrix`, but in the file's own precision where nothing is to be done."""
         return self.matrix(standardized) if standardized or self.divisor != 1 else self.values
 
-    def moments(self, standardized: bool) -> tuple[Floats, Floats]:
+    def resistant(self) -> tuple[Floats, list[str]]:
+        """Standardised without regard to outliers, and the columns that have any."""
+        shift, scale = self.moments(True, resistant_moments)
+        changed = np.flatnonzero(scale != self.moments(True)[1])
+        return self._scaled((shift, scale)), [self.columns[k] for k in changed]
+
+    def moments(
+        self, standardized: bool, of_columns: Callable[[Floats], Moments] = column_moments
+    ) -> Moments:
         """What `matrix` takes from each column of `values`, and then divides it by.
 
         One-hot columns are not standardised: that would let the rarest levels count the most.
@@ -67,7 +84,7 @@ class Side(Part):
         numeric = np.array([not each for each in self.layout.values() for _ in each or [""]])
         if not standardized:
             return np.zeros(len(numeric)), np.where(numeric, float(self.divisor), 1.0)
-        mean, deviation = column_moments(as_floats(self.values))
+        mean, deviation = of_columns(as_floats(self.values))
         return np.where(numeric, mean, 0.0), np.where(numeric, deviation, 1.0)
 
     @cached_property
@@ -78,7 +95,7 @@ class Side(Part):
     def _standardized(self) -> Floats:
         return self._scaled(self.moments(True))
 
-    def _scaled(self, moments: tuple[Floats, Floats]) -> Floats:
+    def _scaled(self, moments: Moments) -> Floats:
         return np.ascontiguousarray(standardize(self.values, moments), np.float64)
 
 
@@ -90,6 +107,10 @@ class Draw(Part):
     groups: Strings | None = None
     mutual_information: float = nan
     notes: Sequence[str] = ()
+    given: Side | None = None
+    subjects: Indices | None = None  # Of an id that repeats.
+    keys: Mapping[str, Rows] | None = None  # Columns that the rows may be sorted by.
+    names: Mapping[str, str] | None = None  # Of the columns behind `groups` and `subjects`.
 
     @property
     def rows(self) -> int:
@@ -98,6 +119,16 @@ class Draw(Part):
     @property
     def sides(self) -> list[Side]:
         return [self.x, self.y] if self.y else [self.x]
+
+    def take(self, rows: Indices) -> "Draw":
+        def of(part: Any) -> Any:
+            if isinstance(part, Side):
+                return replace(part, values=part.values[rows])
+            return part[rows] if isinstance(part, np.ndarray) else part
+
+        parts = {name: of(part) for name, part in vars(self).items()}
+        parts["keys"] = {name: values[rows] for name, values in (self.keys or {}).items()}
+        return Draw(**parts)
 
 
 class LayerList(Part):

@@ -11,7 +11,13 @@ from kernelsweep.common.memory import require_memory
 from kernelsweep.dependence.centring import CENTRED, U_CENTRED
 from kernelsweep.dependence.exact import walk_over
 from kernelsweep.features.approximation import Approximation
-from kernelsweep.features.moments import Stack, moments, pair_tables, products_of_moments
+from kernelsweep.features.moments import (
+    Stack,
+    moments,
+    pair_tables,
+    products_by_row,
+    products_of_moments,
+)
 from kernelsweep.features.sketch import Sketch
 from kernelsweep.kernels.catalogue import Linear
 from kernelsweep.kernels.resolver import Operand
@@ -22,18 +28,26 @@ _LOSS = 1e-12  # The share of ‖Kc‖² that compression may lose.
 _ROWS_WORTH_COMPRESSING = 30_000
 
 
-def approximate_products(x: Operand, y: Operand, how: Approximation) -> tuple[Floats, Floats]:
-    """The nine inner products, and the same as each check corrects them."""
-    sketches = sketches_of(x, y, how)
-    if len(x.data) > max(_ROWS_WORTH_COMPRESSING, 30 * how.features):
-        for sketch in sketches:
-            sketch.compress(_LOSS, how.features)
+def approximate_products(
+    x: Operand, y: Operand, how: Approximation, by_row: bool = False
+) -> tuple[Floats, Floats]:
+    """The table of inner products, and its nine as each check corrects them."""
+    sketches = compact_sketches(x, y, how)
     size = sum(sketch.map.size for sketch in sketches)
     require_memory(56 * size**2, f"a score with {how.features:,} features", "ask for fewer")
     stack = Stack([sketch.features() for sketch in sketches])
     products, terms = products_of_moments(moments(stack, stack, label="features"), stack, stack)
     table = without_noise(pair_tables(products, np.array([[0, 1]]))[0], terms.diagonal())
-    return table, corrected(table, (x, y), sketches, how.seed)
+    checks = corrected(table, (x, y), sketches, how.seed)
+    return np.hstack([table, products_by_row(*stack.members)]) if by_row else table, checks
+
+
+def compact_sketches(x: Operand, y: Operand, how: Approximation) -> list[Sketch]:
+    sketches = sketches_of(x, y, how)
+    if len(x.data) > max(_ROWS_WORTH_COMPRESSING, 30 * how.features):
+        for sketch in sketches:
+            sketch.compress(_LOSS, how.features)
+    return sketches
 
 
 def sketches_of(x: Operand, y: Operand, how: Approximation) -> list[Sketch]:

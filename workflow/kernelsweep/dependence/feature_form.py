@@ -1,16 +1,17 @@
-"""Linear kernels from the products of their columns, in time linear in the rows."""
+"""Kernels from the products of their features, in time linear in the rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
-from kernelsweep.common.arrays import Floats, Indices, Rows
+from kernelsweep.common.arrays import Floats, Indices
 from kernelsweep.dependence.centring import U_CENTRED
 from kernelsweep.features.moments import (
     FeatureRows,
     Stack,
     moments,
     pair_tables,
+    products_by_row,
     products_of_moments,
 )
 
@@ -20,22 +21,23 @@ _CANCELLED = 1e-5
 _SUBNORMAL = 1e-280  # A sum this small may be made of terms that have lost digits.
 
 
-def feature_form(arrays: Sequence[Rows], pairs: Indices) -> Floats:
-    """Each pair's inner products, (pairs, 3, 3), with NaN where they would be imprecise."""
+def feature_form(features: Mapping[int, FeatureRows], pairs: Indices, by_row: bool) -> Floats:
+    """Each pair's table of inner products, with NaN where they would be imprecise."""
     packs: list[list[int]] = []
-    home, columns = np.zeros(len(arrays), dtype=np.intp), np.inf
-    for k in np.unique(pairs):  # Narrow arrays share a stack, and so one matrix product.
-        columns += arrays[k].shape[1]
+    used, places = np.unique(pairs, return_inverse=True)
+    members = [features[k] for k in used.tolist()]
+    home, columns = np.zeros(len(used), dtype=np.intp), np.inf
+    for k, member in enumerate(members):  # Narrow ones share a stack, and so one matrix product.
+        columns += member.size
         if columns > _STACK_COLUMNS:
             packs.append([])
-            columns = arrays[k].shape[1]
+            columns = member.size
         packs[-1].append(k)
         home[k] = len(packs) - 1
-    features = [FeatureRows(X.__getitem__, *X.shape) for X in arrays]
-    stacks = [Stack([features[k] for k in pack]) for pack in packs]
+    stacks = [Stack([members[k] for k in pack]) for pack in packs]
 
-    products = np.full((len(arrays), len(arrays), 3), np.nan)
-    needed = {*map(tuple, home[pairs].tolist()), *((p, p) for p in range(len(packs)))}
+    products = np.full((len(used), len(used), 3), np.nan)
+    needed = {*map(tuple, home[places].tolist()), *((p, p) for p in range(len(packs)))}
     for p, q in needed:
         found, terms = products_of_moments(moments(stacks[p], stacks[q]), stacks[p], stacks[q])
         if p == q:
@@ -43,4 +45,7 @@ def feature_form(arrays: Sequence[Rows], pairs: Indices) -> Floats:
             imprecise = np.flatnonzero((terms > 0) & (own < _CANCELLED * terms + _SUBNORMAL))
             found[imprecise, imprecise] = np.nan
         products[np.ix_(packs[p], packs[q])] = found
-    return pair_tables(products, pairs)
+    tables = pair_tables(products, places)
+    if not by_row:
+        return tables
+    return np.dstack([tables, [products_by_row(members[a], members[b]) for a, b in places]])

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from kernelsweep.common.errors import UndefinedError
+from kernelsweep.common.errors import UndefinedError, require_finite_sums
 from kernelsweep.dependence.centring import CENTRED, FEWEST_UNBIASED_ROWS, RAW, U_CENTRED
 
 Nine = Sequence[Sequence[float]]
@@ -37,8 +37,7 @@ def score(measure: str, products: Nine, rows: int, names: Sequence[str] = "XY") 
     if centring == U_CENTRED and rows < FEWEST_UNBIASED_ROWS:
         raise UndefinedError(f"unbiased measures need at least 4 rows, and there are {rows}")
     own_x, cross, own_y = products[0][centring], products[1][centring], products[2][centring]
-    if not math.isfinite(own_x + cross + own_y):
-        raise UndefinedError("the kernel's values overflow float64; rescale the data")
+    require_finite_sums(own_x + cross + own_y)
     if normalised and (own_x <= 0 or own_y <= 0):
         side = 0 if own_x <= 0 else 1
         raise UndefinedError(
@@ -68,12 +67,19 @@ def error_estimate(measure: str, products: Nine, corrected: Sequence[Nine], rows
     return math.sqrt((mean - own) ** 2 + variance / max(len(others) - 1, 1))
 
 
-def collapse(products: Nine, rows: int, side: int) -> str | None:
-    """What a decaying kernel has all but become, if its sigma is far too narrow or too wide."""
-    mean_square = products[2 * side][RAW] / rows**2
-    if mean_square * rows < 1.01:
-        return "the identity"
-    return "a constant" if mean_square > 0.99 else None
+def collapses(products: Nine, rows: int, names: Sequence[str], widths: Sequence[bool]) -> str:
+    """Which of two kernels, where they have a width, are far too narrow or too wide.
+
+    A kernel is all but the identity when its rows have next to no neighbours, or only a few have
+    any: one near-duplicate on both sides would then make the whole score.
+    """
+    notes = []
+    for own, name, has_width in zip(products[::2], names, widths, strict=True):
+        if has_width and own[RAW] - rows < max(rows / 10, min(rows / 3, 40)):
+            notes.append(f"{name}'s kernel has collapsed to the identity")
+        elif has_width and own[RAW] > 0.99 * rows**2:
+            notes.append(f"{name}'s kernel has collapsed to a constant")
+    return "; ".join(dict.fromkeys(notes))
 
 
 def _why_flat(own: Sequence[float], name: str) -> str:

@@ -1,13 +1,18 @@
 """Every array against every other, with each kernel built once."""
 
+import warnings
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kernelsweep.common.errors import CollapsedKernelWarning
 from kernelsweep.dependence.centring import FEWEST_UNBIASED_ROWS
-from kernelsweep.dependence.measures import score_or_reason
+from kernelsweep.dependence.inference.design import Designer
+from kernelsweep.dependence.inference.intervals import LEVEL, with_intervals
+from kernelsweep.dependence.measures import collapses, score_or_reason
+from kernelsweep.dependence.question import Question, Structure
 from kernelsweep.dependence.route import Grid, inner_products
 from kernelsweep.kernels.keywords import public
 from kernelsweep.kernels.resolver import (
@@ -30,6 +35,7 @@ def cka_matrix(
     *,
     kernel: KernelLike | Mapping[str, KernelLike] = "linear",
     unbiased: bool = True,
+    interval: bool = False,
     sigma: SigmaLike = None,
     percent: float | None = None,
     per_dimension: bool = False,
@@ -48,13 +54,16 @@ def cka_matrix(
         The others; by default, `xs`.
     kernel : str, function or mapping
         One kernel for all arrays, or one for each key, such as "delta" for labels.
+    interval : bool
+        Add each score's 95% interval, as nested lists in `.attrs["low"]` and `.attrs["high"]`.
     ...
 
     Returns
     -------
     DataFrame
         `xs` run down and `ys` across. An undefined score is NaN, and `.attrs["undefined"]` maps
-        its (row, column) to the reason.
+        its (row, column) to the reason. `.attrs["collapsed"]` likewise has the scores of a kernel
+        that is far too narrow or too wide.
 
     Examples
     --------
@@ -77,17 +86,32 @@ def cka_matrix(
     grid = Grid(operands[: len(xs.keys())], operands[len(xs.keys()) :])
     if (rows := grid.common_rows()) < FEWEST_UNBIASED_ROWS and unbiased:
         raise ValueError(f"unbiased measures need at least 4 rows, and there are {rows}")
-    products, measure = inner_products([grid])[0].values.tolist(), "cka" + "_unbiased" * unbiased
+    if interval and not unbiased:
+        raise ValueError("only unbiased CKA has an interval")
+    if interval:
+        question = Question(grid, Structure(), [each.data for each in operands], [], [])
+        found, ends = with_intervals(grid, Designer(question, False, False), LEVEL)
+    else:
+        [found] = inner_products([grid])
+    products, measure = found.values.tolist(), "cka" + "_unbiased" * unbiased
     down, across = list(xs), list(xs if ys is None else ys)
     scores, undefined = np.empty((len(down), len(across))), {}
+    collapsed, widths = {}, grid.widths
     for i, j in np.ndindex(scores.shape):
         names = grid.xs[i].name, grid.across[j].name
         scores[i, j], reason = score_or_reason(measure, products[i][j], rows, names)
         if reason:
             undefined[down[i], across[j]] = reason
+        elif note := collapses(products[i][j], rows, names, (widths[i], widths[j - len(across)])):
+            collapsed[down[i], across[j]] = note
+    if collapsed:
+        notes = dict.fromkeys(part for note in collapsed.values() for part in note.split("; "))
+        warnings.warn("; ".join(list(notes)[:6]), CollapsedKernelWarning, stacklevel=3)
 
     import pandas as pd
 
     table = pd.DataFrame(scores, down, across)
-    table.attrs["undefined"] = undefined
+    table.attrs = {"undefined": undefined, "collapsed": collapsed}
+    if interval:
+        table.attrs |= {"low": ends[..., 0].tolist(), "high": ends[..., 1].tolist()}
     return table

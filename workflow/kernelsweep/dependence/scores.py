@@ -1,15 +1,24 @@
 """HSIC, CKA and KA."""
 
 import math
+import warnings
 from typing import Self
 
 from numpy.typing import ArrayLike
 
-from kernelsweep.dependence.measures import error_estimate, score
+from kernelsweep.common.errors import CollapsedKernelWarning
+from kernelsweep.dependence.measures import collapses, error_estimate, score
 from kernelsweep.dependence.route import Grid, inner_products
 from kernelsweep.features.approximation import Approximation, approximation_of
 from kernelsweep.kernels.keywords import public
-from kernelsweep.kernels.resolver import KernelLike, Operand, RuleOptions, SigmaLike, resolve_pair
+from kernelsweep.kernels.resolver import (
+    KernelLike,
+    Operand,
+    RuleOptions,
+    SigmaLike,
+    requested_pair,
+    resolve,
+)
 
 
 class Estimate(float):
@@ -60,10 +69,10 @@ def hsic(
     0.0316
     """
     rule = RuleOptions(percent, per_dimension, convention, shared, seed)
-    pair = resolve_pair(X, Y, (kernel, kernel_y), (sigma_x, sigma_y), parameters, rule)
+    pair = resolve(requested_pair(X, Y, (kernel, kernel_y), (sigma_x, sigma_y)), parameters, rule)
     return _score(
         "hsic_unbiased" if unbiased else "hsic",
-        *pair,
+        pair,
         approximation_of(approximation, n_features, seed),
     )
 
@@ -107,10 +116,10 @@ def cka(
     (0.322, 0.242)
     """
     rule = RuleOptions(percent, per_dimension, convention, shared, seed)
-    pair = resolve_pair(X, Y, (kernel, kernel_y), (sigma_x, sigma_y), parameters, rule)
+    pair = resolve(requested_pair(X, Y, (kernel, kernel_y), (sigma_x, sigma_y)), parameters, rule)
     return _score(
         "cka_unbiased" if unbiased else "cka",
-        *pair,
+        pair,
         approximation_of(approximation, n_features, seed),
     )
 
@@ -151,14 +160,16 @@ def ka(
     0.838
     """
     rule = RuleOptions(percent, per_dimension, convention, shared, seed)
-    pair = resolve_pair(X, Y, (kernel, kernel_y), (sigma_x, sigma_y), parameters, rule)
-    return _score("ka", *pair, approximation_of(approximation, n_features, seed))
+    pair = resolve(requested_pair(X, Y, (kernel, kernel_y), (sigma_x, sigma_y)), parameters, rule)
+    return _score("ka", pair, approximation_of(approximation, n_features, seed))
 
 
-def _score(measure: str, x: Operand, y: Operand, approximation: Approximation | None) -> float:
-    [(values, corrected)] = inner_products([Grid([x], [y], approximation)])
-    [[products]], rows = values.tolist(), len(x.data)
+def _score(measure: str, pair: list[Operand], approximation: Approximation | None) -> float:
+    [(values, corrected)] = inner_products([Grid(pair[:1], pair[1:], approximation)])
+    [[products]], rows = values.tolist(), len(pair[0].data)
     value = score(measure, products, rows)
+    if note := collapses(products, rows, "XY", [each.kernel.has_width for each in pair]):
+        warnings.warn(note, CollapsedKernelWarning, stacklevel=4)
     if corrected is None:
         return value
     return Estimate(value, error_estimate(measure, products, corrected.tolist(), rows))

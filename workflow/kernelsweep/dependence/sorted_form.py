@@ -11,7 +11,6 @@ from kernelsweep.common.arrays import Floats, Rows, as_floats
 from kernelsweep.dependence.centring import RAW, U_CENTRED
 from kernelsweep.kernels.resolver import Operand
 
-FEWEST_ROWS = 1000  # Below this, a walk is as quick.
 _CANCELLED = 1e-4  # Below this share of its raw sum, a centred one has lost four digits.
 _SAFE_SUMS = 1e-200, 1e200
 

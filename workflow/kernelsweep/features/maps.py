@@ -8,7 +8,7 @@ import numpy as np
 
 from kernelsweep.backends.choice import active
 from kernelsweep.backends.formulas import Base
-from kernelsweep.common.arrays import Floats, Rows, as_floats, middle, require_count
+from kernelsweep.common.arrays import Floats, Indices, Rows, as_floats, middle, require_count
 from kernelsweep.common.blocks import sampled, spaced
 from kernelsweep.common.memory import require_memory
 from kernelsweep.common.threads import serial_blas
@@ -81,6 +81,12 @@ def column_features(X: Rows, kernel: Kernel) -> FeatureMap:
     return FeatureMap(ColumnBasis(centre, normalised), level=centre)
 
 
+def landmark_features(landmarks: Floats, kernel: Kernel) -> tuple[FeatureMap, Indices]:
+    """Nyström features on these landmarks, and which of them were worth keeping."""
+    kept, mixing, level = whitening(Gram(landmarks, kernel, centred=True))
+    return FeatureMap(LandmarkBasis(landmarks[kept], kernel), mixing, level), kept
+
+
 def _fourier(X: Rows, kernel: Kernel, count: int, seed: int) -> FeatureMap:
     columns, random = X.shape[1], np.random.default_rng(seed)
     require_memory(12 * (columns + 1024) * count, f"{count:,} features", "ask for fewer")
@@ -109,8 +115,7 @@ def _nystrom(X: Rows, kernel: Kernel, count: int, seed: int) -> FeatureMap:
         whole = column_features(landmarks, kernel)
         span = np.linalg.qr(whole(landmarks).T).Q
         return FeatureMap(whole.basis, span, whole.level @ span)
-    kept, mixing, level = whitening(Gram(landmarks, kernel, centred=True))
-    return FeatureMap(LandmarkBasis(landmarks[kept], kernel), mixing, level)
+    return landmark_features(landmarks, kernel)[0]
 
 
 def _looks_definite(X: Rows, kernel: Kernel) -> bool:

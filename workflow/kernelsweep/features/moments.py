@@ -8,7 +8,7 @@ import numpy as np
 
 from kernelsweep.common.arrays import Floats, Indices, Rows, middle
 from kernelsweep.common.blocks import row_blocks
-from kernelsweep.common.threads import in_order
+from kernelsweep.common.threads import in_order, serial_blas
 
 Chosen = slice | Indices
 
@@ -113,3 +113,38 @@ def pair_tables(products: Floats, pairs: Indices) -> Floats:
     """From the products of all kernels with all, the 3 × 3 table of each pair."""
     a, b = pairs.T
     return np.stack([products[a, a], products[a, b], products[b, b]], axis=1)
+
+
+@np.errstate(over="ignore", invalid="ignore", divide="ignore")
+def products_by_row(x: FeatureRows, y: FeatureRows) -> Floats:
+    """Each row's part in the U-centred ⟨K, K⟩, ⟨K, L⟩ and ⟨L, L⟩: shape (3, rows).
+
+    U-centring takes uᵢ + uⱼ from K[i, j], and uᵢ is linear in row i's block bᵢ. So the centred
+    entry is bᵢ·Q·bⱼ, and row i's sum of products is bᵢ·Q·(Σⱼ bⱼbⱼᵀ)·Q'·bᵢ, less the term j = i.
+    """
+    stack, n, pairs = Stack([x, y]), x.rows, ((0, 0), (0, 1), (1, 1))
+    sums = moments(stack, stack)
+    # Each side's columns of the stack: its features, their squared length, and the 1.
+    columns = np.r_[: x.size, -3, -1], np.r_[x.size : stack.size, -2, -1]
+    means: list[Floats] = []
+    forms: list[Floats] = []
+    for own in columns:
+        totals, length = sums[-1, own[:-2]], sums[-1, own[-2]]
+        means.append(np.r_[totals, -1.0, (length - totals @ totals) / (2 * n - 2)] / (n - 2))
+        forms.append(form := np.diag(np.r_[np.ones(len(totals)), 0.0, 0.0]))
+        form[-1] -= means[-1]
+        form[:, -1] -= means[-1]
+    with serial_blas:
+        middles = [forms[a] @ sums[np.ix_(columns[a], columns[b])] @ forms[b] for a, b in pairs]
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def of_rows(rows: slice) -> list[Floats]:
+        block = stack.block(rows)
+        sides = [block.take(own, axis=1) for own in columns]
+        diagonals = [side[:, -2] - 2 * (side @ u) for side, u in zip(sides, means, strict=True)]
+        return [
+            np.einsum("ij,ij->i", sides[a] @ middle, sides[b]) - diagonals[a] * diagonals[b]
+            for (a, b), middle in zip(pairs, middles, strict=True)
+        ]
+
+    return np.concatenate(list(in_order(of_rows, row_blocks(n, 2048))), axis=1)

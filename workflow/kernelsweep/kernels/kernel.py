@@ -54,6 +54,11 @@ class Kernel(ABC):
         return False
 
     @property
+    def has_width(self) -> bool:
+        """Whether it falls from 1 to 0 over some distance, which may be too short or too long."""
+        return self.reads == "numbers" and self.profile(1.0, 1).decays
+
+    @property
     def is_linear(self) -> bool:
         """Whether its features are the rows themselves, perhaps scaled to a length of 1."""
         return self.base in (Base.LINEAR, Base.COSINE)

@@ -44,6 +44,28 @@ _GLOSSARY = {
         "str",
         '"nystrom" or "fourier", which take time linear in the rows; by default, exact.',
     ),
+    "given": (
+        "array-like or DataFrame",
+        "Confounders: one column or several, of numbers or categories. Only the relation that they "
+        "do not explain counts.",
+    ),
+    "groups": (
+        "array-like",
+        "Each row's subject or stratum. Only the relation within them counts; or that between "
+        "them, if X or Y is constant within each.",
+    ),
+    "table": (
+        "DataFrame or dict",
+        "Numbers, text and categories, which are read as a file's columns would be.",
+    ),
+    "drop_missing": ("bool", "Leave out the rows that lack a value, instead of refusing them."),
+    "exclude": ("column or list", "Columns to ignore."),
+    "categorical": ("column or list", "Columns that are categories, though they hold numbers."),
+    "bandwidth": ("str or float", "A rule, or sigma. Naming one makes the test use it alone."),
+    "difference": ("bool", "Use each row's change from the one before it, as two trends need."),
+    "shift": ("bool", "The rows are a time series, even if they do not look like one."),
+    "exchangeable": ("bool", "The rows are independent, even if they look like a series."),
+    "permutations": ("int", "How many draws of the null. No p-value is below 1 / (1 + this)."),
     "n_features": ("int", "The size of the approximation."),
     "seed": ("int", "Fixes every random draw, such as a rule's sample beyond 20,000 rows."),
 } | {

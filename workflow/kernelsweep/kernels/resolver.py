@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kernelsweep.backends.formulas import Base
-from kernelsweep.common.arrays import Rows, as_codes, as_finite_rows, require_paired
+from kernelsweep.common.arrays import Indices, Rows, as_codes, as_finite_rows, require_paired
 from kernelsweep.common.blocks import row_blocks
 from kernelsweep.common.keys import keys_of
 from kernelsweep.common.wording import require_choice
@@ -59,6 +59,16 @@ class Operand(NamedTuple):
     sigma: Sigma | None = None  # As it is reported: NaN where the data or a column is constant.
 
 
+def on_rows(operand: Operand, rows: Indices) -> Operand:
+    """The same kernel, between some of the rows."""
+    name, data, kernel, sigma = operand
+    if isinstance(kernel, Radial) and np.ndim(kernel.sigma) == 2:
+        kernel = replace(kernel, sigma=kernel.sigma[rows])
+    return Operand(
+        name, data[np.ix_(rows, rows) if kernel.reads == "matrix" else rows], kernel, sigma
+    )
+
+
 def kind_of(kernel: KernelLike) -> type[Kernel]:
     if callable(kernel):
         return Supplied
@@ -96,25 +106,21 @@ def resolve(
     return operands
 
 
-def resolve_pair(
+def requested_pair(
     X: ArrayLike,
     Y: ArrayLike,
     kernels: tuple[KernelLike, KernelLike | None],
     sigmas: tuple[SigmaLike, SigmaLike],
-    parameters: Mapping[str, Any],
-    options: RuleOptions,
-) -> tuple[Operand, Operand]:
+) -> list[Request]:
     on_x, on_y = kernels[0], kernels[0] if kernels[1] is None else kernels[1]
     x, y = kernel_input(X, on_x, "X"), kernel_input(Y, on_y, "Y")
     require_paired(len(x), len(y))
     if len(x) < 2:
         raise ValueError("a score needs at least 2 rows")
-    requests = (
+    return [
         Request("X", x, on_x, sigmas[0], "sigma_x"),
         Request("Y", y, on_y, sigmas[1], "sigma_y"),
-    )
-    first, second = resolve(requests, parameters, options)
-    return first, second
+    ]
 
 
 def without_row_sigmas(X: Rows, kernel: Kernel) -> tuple[Rows, Kernel]:

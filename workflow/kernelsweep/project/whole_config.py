@@ -188,7 +188,13 @@ class Config(Section):
 
 def _check_columns(analysis: Analysis, of_data: set[str], of_settings: set[str]) -> None:
     """A user's own parameters become columns, and may have any name."""
-    results = {*analysis.columns, "point", "cell", "measure", *(COLUMNS * bool(analysis.summary))}
+    results = {
+        *analysis.result_columns(),
+        "point",
+        "cell",
+        "measure",
+        *(COLUMNS * bool(analysis.summary)),
+    }
     settings = of_settings | {"bandwidth", "percent", "sigma_x", "sigma_y"}
     for name in sorted(of_data & (settings | results) | of_settings & results):
         raise problem(f"the parameter {name!r} would share its column with another; rename it")

@@ -68,10 +68,11 @@ class DependenceAnalysis(Scoring, Approximable):
     plots = DATA_PLOTS | KERNEL_PLOTS | SCORE_PLOTS | _OTHER_PLOTS | _INFORMED_PLOTS
     table_stage = "dependence.pair_tables:run"
     columns = "score", "pvalue", "note", "error_estimate", "mutual_information", "rows_used"
+    usual_approximation = "nystrom"
 
     kind: Literal["dependence"]
     standardize: Sweep[Switch] = [True]
-    """Give each numeric column mean 0 and deviation 1 first."""
+    """Give each numeric column mean 0 and deviation 1 first. See also `robust`."""
     measure: Sweep[MeasureName] = list(MEASURES)
     """The measures."""
     kernel_y: KernelOrFunction | None = None
@@ -79,13 +80,13 @@ class DependenceAnalysis(Scoring, Approximable):
     shared: Sweep[Switch] = [False]
     """X and Y use one sigma, the mean of all of theirs."""
     permutations: Permutations = 0
-    """Add a p-value from this many permutations."""
+    """Add a p-value from this many draws. Unless a bandwidth is named, the test pools many."""
     shards: Annotated[Count, Field(le=10_000)] = 1
     """Split each exact score into this many jobs."""
 
     def jobs(self, planner: Planner, batch: Batch) -> dict[str, Job | None]:
         if self.shards == 1:
-            summed = batch.add("kernel", "stages.sum_kernels:run", costs.of_products)
+            summed = self._summed(batch)
         else:
             shards = [
                 batch.add(
@@ -104,6 +105,8 @@ class DependenceAnalysis(Scoring, Approximable):
 
     def check(self, datasets: Sequence[Dataset]) -> None:
         super().check(datasets)
+        if self.shards > 1 and self.interval:
+            raise problem("an interval is not split into shards", "shards")
         for name, dataset in zip(self.data, datasets, strict=True):
             if not dataset.has_y():
                 raise problem(f"{name!r} has no Y; it needs `y` or `y_file`", "data")
@@ -116,6 +119,9 @@ class DependenceAnalysis(Scoring, Approximable):
         ):
             return "data with a known mutual information, such as gaussian or student_t"
         return super().lacks(figure, datasets)
+
+    def _names_a_bandwidth(self) -> bool:
+        return super()._names_a_bandwidth() or True in self.shared
 
     def _rule_cells(self) -> list[Cell]:
         return [cell | {"shared": each} for cell in super()._rule_cells() for each in self.shared]

@@ -19,9 +19,10 @@ def run(sweep: SweepLayout, blocks: list[ScoreBlock]) -> list[Output]:
         ),
         columns=["point", "cell", "sigma_x", "sigma_y", "rows_used", "mutual_information"],
     ).astype({"rows_used": "Int64"})
-    scores = score_rows(draws, sweep["measures"]).drop(columns="adjusted_pvalue", errors="ignore")
+    scores = score_rows(draws, sweep["measures"])
+    scores = scores.drop(columns="adjusted_pvalue", errors="ignore")
     information = sigmas.pop("mutual_information").to_numpy()
-    scores.insert(scores.shape[1] - 1, "mutual_information", np.repeat(information, each))
+    scores.insert(list(scores).index("note"), "mutual_information", np.repeat(information, each))
     many = [
         side for side in "yx" if any(type(c.get(f"sigma_{side}")) is dict for c in sweep["cells"])
     ]

@@ -4,29 +4,35 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from kernelsweep.analyses.stages.design import WITHHELD, Design, excuses, looks_serial, shuffles_of
+from kernelsweep.analyses.stages.asking import asked_of
 from kernelsweep.analyses.stages.draw_view import Draws, DrawView, Setting, for_draws
-from kernelsweep.analyses.stages.parts import Tested
-from kernelsweep.common.arrays import Floats
-from kernelsweep.dependence.inference.independence import permutation_test
+from kernelsweep.analyses.stages.parts import Detail, Tested
+from kernelsweep.analyses.stages.testing import TestKeys, excuses, options_of
+from kernelsweep.dependence.inference.pair_test import run_test
+from kernelsweep.dependence.inference.tester import TestOptions
+from kernelsweep.dependence.question import Question
 
 
 def run(
-    draws: Draws, cells: list[Setting], design: Design, cached: bool = True
+    draws: Draws, cells: list[Setting], keys: TestKeys, cached: bool = True
 ) -> Iterable[Tested]:
-    def of_cell(view: DrawView, cell: Setting) -> tuple[float, Floats | None, str]:
-        [x], [y] = view.operands(cell)
-        if looks_serial(design, view, x) and looks_serial(design, view, y):
-            return np.nan, None, WITHHELD
+    def of_cell(
+        question: Question, options: TestOptions
+    ) -> tuple[float, str, str, str, Detail | None]:
         try:
-            result = permutation_test(x, y, shuffles_of(design, view), view.approximation(cell))
+            pvalue, name, method, doubt, drawn, statistic = run_test(question, options)
         except excuses(cached) as error:
-            return np.nan, None, f"no p-value: {error}"
-        return result.pvalue, np.append(result.statistic, result.null), ""
+            return np.nan, f"no p-value: {error}", "", "", None
+        detail = Detail(name, statistic, drawn.values, drawn.evidence and drawn.evidence._asdict())
+        return pvalue, doubt, method, str(drawn.evidence or ""), detail
 
     def of_draw(view: DrawView) -> Tested:
-        pvalues, statistics, reasons = zip(*(of_cell(view, cell) for cell in cells), strict=True)
+        each = zip(asked_of(view, cells), cells, strict=True)
+        found = (of_cell(asked.questions[0], options_of(keys, view, cell)) for asked, cell in each)
+        pvalues, reasons, methods, evidence, details = map(list, zip(*found, strict=True))
         notes = list(filter(None, reasons))
-        return Tested(np.reshape(pvalues, (-1, 1, 1)), list(reasons), notes, statistics=statistics)
+        return Tested(
+            np.reshape(pvalues, (-1, 1, 1)), reasons, methods, evidence, notes, details=details
+        )
 
     return for_draws(draws, of_draw)

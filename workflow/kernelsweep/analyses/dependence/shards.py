@@ -5,12 +5,15 @@ from functools import reduce
 
 import numpy as np
 
+from kernelsweep.analyses.stages import sum_kernels
+from kernelsweep.analyses.stages.asking import asked_of, is_as_it_is, summed
 from kernelsweep.analyses.stages.draw_view import Draws, DrawView, Setting, for_draws
 from kernelsweep.analyses.stages.parts import Summed
 from kernelsweep.backends.walk import Walk
 from kernelsweep.common.arrays import Floats
 from kernelsweep.common.artifacts import Part
 from kernelsweep.dependence.exact import walk_over
+from kernelsweep.dependence.route import InnerProducts
 from kernelsweep.kernels.resolver import Operand
 
 
@@ -21,6 +24,8 @@ class Shard(Part):
 
 def run(draws: Draws, cells: list[Setting], shard: int, shards: int) -> Iterable[Shard]:
     def of_draw(view: DrawView) -> Shard:
+        if not is_as_it_is(view):  # These are not sums over one walk, so the merge does them whole.
+            return Shard(np.empty(0), np.empty(0))
         sums = (_walk(view.operands(cell)).sums(shard, shards) for cell in cells)
         return Shard(*map(np.array, zip(*sums, strict=True)))
 
@@ -31,17 +36,22 @@ def merge(draws: Draws, cells: list[Setting], shards: list[Sequence[Shard]]) -> 
     """Makes what one kernel job would have made."""
 
     def of_draw(view: DrawView) -> Summed:
+        if not is_as_it_is(view):
+            return sum_kernels.of_draw(view, cells)
         whole = reduce(
             lambda a, b: Shard(a.row_sums + b.row_sums, a.totals + b.totals),
             (shard[view.index] for shard in shards),
         )
-        operands = list(map(view.operands, cells))
-        each = zip(operands, whole.row_sums, whole.totals, strict=True)
-        products = [_walk(sides).products((row_sums, totals)) for sides, row_sums, totals in each]
-        return Summed(view.about(cells, operands), np.array(products)[:, None], [None] * len(cells))
+        asked = asked_of(view, cells)
+        walks = (_walk(each.questions[0].grid[:2]) for each in asked)
+        each = zip(walks, whole.row_sums, whole.totals, strict=True)
+        found = [
+            [InnerProducts(walk.products((rows, totals))[None])] for walk, rows, totals in each
+        ]
+        return summed(view, cells, asked, found)
 
     return for_draws(draws, of_draw)
 
 
-def _walk(sides: list[list[Operand]]) -> Walk:
-    return walk_over([sides[0] + sides[1]], [(0, 1)])[0]
+def _walk(sides: Sequence[Sequence[Operand]]) -> Walk:
+    return walk_over([[*sides[0], *sides[1]]], [(0, 1)])[0]

@@ -1,6 +1,8 @@
 """The data stage, for the embeddings of another analysis."""
 
+import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from kernelsweep.analyses.embedding.fitted import Fit
 from kernelsweep.common.wording import suggest
@@ -21,6 +23,4 @@ def run(
                 raise ValueError(f"the embedding has no column {name!r}; {suggest(name, columns)}")
         names = x or [name for name in components if name not in y], y
         sides = [Side.of_columns({name: columns[name] for name in own}) for own in names if own]
-        yield Draw(
-            sides[0], sides[1] if y else None, draw.ids, draw.labels, draw.groups, notes=draw.notes
-        )
+        yield replace(draw, x=sides[0], y=sides[1] if y else None, mutual_information=math.nan)

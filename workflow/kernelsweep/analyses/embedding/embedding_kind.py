@@ -40,6 +40,7 @@ class EmbeddingAnalysis(Approximable):
         *("error_estimate", "sigma", "rows_used", "angle_degrees", "procrustes_error", "score"),
     )
     sides = 1
+    usual_approximation = "fourier"
 
     kind: Literal["embedding"]
     components: Count = 2

@@ -29,7 +29,7 @@ def run(
             embedding, coordinates = fit_embedding(x.data, x.kernel, components, how, arrays)
             model = SavedModel(embedding, side.layout, *side.moments(cell["standardize"]))
             yield Fit(
-                view.about([cell], [[[x]]]),
+                view.about([cell], [[(x.sigma, False)]]),
                 Coordinates.of(coordinates, view.draw),
                 Coordinates.of(model.transform(others.x.values), others) if others else None,
                 embedding.eigenvalues.tolist(),

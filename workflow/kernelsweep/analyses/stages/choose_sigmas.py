@@ -18,6 +18,8 @@ from kernelsweep.kernels.bandwidth import estimate_sigmas
 
 def run(draws: Draws, rules: list[Setting]) -> Iterable[ChosenSigmas]:
     def of_draw(view: DrawView) -> ChosenSigmas:
+        if view.has_gaps:  # Each pair will choose from its own rows.
+            return ChosenSigmas([], np.empty(0))
         rows: list[list[np.ndarray]] = [[] for _ in rules]
         for standardized in {cell["standardize"] for cell in rules}:
             own = {

@@ -12,7 +12,7 @@ def run(
     tests: Sequence[Tested], place: list[int], plot: Drawing, options: dict[str, Any]
 ) -> list[Output]:
     tested, cell = tests[place[0]], place[1]
-    if (statistics := tested.statistics[cell]) is None:
+    if (detail := tested.details[cell]) is None:
         raise ValueError(f"there is no null distribution to draw: {tested.reasons[cell]}")
-    about = {"pvalue": tested.pvalues[cell].item(), "statistic_name": "Unbiased CKA"}
-    return rendered(plot(statistics[1:], float(statistics[0]), **about, **options))
+    about = {"pvalue": tested.pvalues[cell].item(), "statistic_name": detail.statistic}
+    return rendered(plot(detail.values[1:], float(detail.values[0]), **about, **options))

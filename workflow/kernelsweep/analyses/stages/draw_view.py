@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import astuple
 from functools import cached_property, partial
 from typing import Any, NamedTuple, NotRequired, TypedDict, TypeVar
 
@@ -9,9 +10,11 @@ import numpy as np
 
 from kernelsweep.analyses.stages.layer_files import LayerFiles, open_layers
 from kernelsweep.analyses.stages.parts import About, ChosenSigmas
-from kernelsweep.common.arrays import Floats, Rows, as_floats, standardize
+from kernelsweep.common.arrays import Floats, Rows, as_floats, column_moments, standardize
 from kernelsweep.common.keys import keys_of
+from kernelsweep.common.outliers import resistant_moments
 from kernelsweep.common.threads import in_order, thread_count
+from kernelsweep.common.wording import listing
 from kernelsweep.data.draws import Draw, LayerList, Side
 from kernelsweep.features.approximation import Approximation
 from kernelsweep.kernels.resolver import (
@@ -27,6 +30,7 @@ from kernelsweep.kernels.resolver import (
 from kernelsweep.kernels.rules import Rule
 
 Result = TypeVar("Result")
+Described = tuple[Any, bool]  # A variable's sigma, and whether its kernel may collapse.
 
 
 class Draws(TypedDict):
@@ -34,6 +38,8 @@ class Draws(TypedDict):
     layers: LayerFiles | None
     split: bool  # Whether each column, or layer, is a variable of its own.
     seed: int
+    robust: NotRequired[bool]  # Whether standardising disregards outliers.
+    difference: NotRequired[bool]
     sides: NotRequired[int]
     sigmas: NotRequired[list[Sequence[ChosenSigmas]]]
     row_sigmas: NotRequired[dict[str, Sequence[Draw]]]
@@ -87,8 +93,12 @@ class DrawView:
     def __init__(self, draws: Draws, index: int) -> None:
         self._draws, self.index, self._part = draws, index, draws["data"][index]
         self.rows, self.seed = self._part.rows, draws["seed"]
-        self.groups = self._part.groups if isinstance(self._part, Draw) else None
+        self.difference, self._notes = draws.get("difference", False), list[str]()
         self._variables: dict[tuple[bool, bool], list[list[Variable]]] = {}
+
+    @property
+    def is_table(self) -> bool:
+        return isinstance(self._part, Draw)
 
     @property
     def draw(self) -> Draw:
@@ -101,9 +111,27 @@ class DrawView:
             self._variables[key] = self._read(standardized, "linear" if linear else "rbf")
         return self._variables[key]
 
+    @cached_property
+    def has_gaps(self) -> bool:
+        """Whether a table's columns lack values, so that each pair has rows of its own."""
+        sides = self.draw.sides if self._draws["split"] and self.is_table else []
+        return any(np.isnan(side.values).any() for side in sides)
+
     def operands(self, cell: Setting) -> list[list[Operand]]:
-        """For each side that the analysis reads."""
-        sides = self.variables(cell["standardize"], cell["kernel"] == "linear")
+        """For each side that the analysis reads, of all its rows as they are."""
+        sides, resolver = self.requests(cell, prepared=True)
+        operands = iter(resolver([request for side in sides for request in side]))
+        return [[next(operands) for _ in side] for side in sides]
+
+    def requests(
+        self, cell: Setting, prepared: bool
+    ) -> tuple[list[list[Request]], Callable[[list[Request]], list[Operand]]]:
+        """Each side's, and what resolves them.
+
+        Unless they are `prepared`, their rows may yet change, so scaling and sigmas wait till then.
+        """
+        late = cell["standardize"] and not prepared
+        sides = self.variables(cell["standardize"] and prepared, cell["kernel"] == "linear")
         sides = sides[: self._draws["sides"]]
         if len(sides) < self._draws["sides"] and not self._draws["split"]:
             raise ValueError("this data has no Y")
@@ -111,37 +139,46 @@ class DrawView:
         if callable(on_x):  # Its parameters are its own, even where Y's kernel has their names.
             on_x, given = partial(on_x, **given), {}
         requests, parameters, column = [], dict[str, Any](), 0
-        kernels = on_x, cell.get("kernel_y", on_x)
+        kernels, rule = (on_x, cell.get("kernel_y", on_x)), None if prepared else rule_of(cell)
         for side, kernel, variables in zip("xy", kernels, sides, strict=False):
+            requests.append(own_side := list[Request]())
             for name, values, is_category in variables:
                 kind = kind_of(own := "delta" if is_category else kernel)
                 parameters |= {key: given[key] for key in keys_of(kind) if key in given}
-                columns = slice(column, column := column + values.shape[1])
-                sigma = self._sigma(cell, side, columns) if kind.needs_sigma(given) else None
+                columns, sigma = slice(column, column := column + values.shape[1]), None
+                if kind.needs_sigma(given):
+                    sigma = rule.name if rule else self._sigma(cell, side, columns)
                 shown = repr(name) if self._draws["split"] else name
-                requests.append(Request(shown, values, own, sigma, f"sigma_{side}"))
-        options = RuleOptions(shared=cell.get("shared", False))
-        operands = iter(resolve(requests, parameters, options))
-        return [[next(operands) for _ in variables] for variables in sides]
+                own_side.append(Request(shown, values, own, sigma, f"sigma_{side}"))
+        _, percent, per_dimension, convention = astuple(rule or Rule())
+        options = RuleOptions(
+            percent, per_dimension, convention, cell.get("shared", False), self.seed
+        )
+
+        def resolver(some: list[Request]) -> list[Operand]:
+            taken = {key for request in some for key in keys_of(kind_of(request.kernel))}
+            some = list(map(self._scaled_late, some)) if late else some
+            return resolve(some, {k: v for k, v in parameters.items() if k in taken}, options)
+
+        return requests, resolver
 
     def approximation(self, cell: Setting) -> Approximation | None:
         if "approximation" not in cell:
             return None
         return Approximation(cell["approximation"], cell["features"], self.seed)
 
-    def about(self, cells: list[Setting], operands: list[list[list[Operand]]]) -> About:
-        flat = [[operand for side in sides for operand in side] for sides in operands]
-        widest = max(operand.data.shape[1] for operand in flat[0])
-        sides = self.variables(cells[0]["standardize"], cells[0]["kernel"] == "linear")
-        is_draw = isinstance(self._part, Draw)
+    def about(self, cells: list[Setting], kernels: list[list[Described]]) -> About:
+        """`kernels` has each cell's variables."""
+        sides = self.variables(False, cells[0]["kernel"] == "linear")[: self._draws["sides"]]
+        widest = max(variable.values.shape[1] for side in sides for variable in side)
         return About(
-            rows=self.rows,
-            names=[[variable.name for variable in side] for side in sides[: len(operands[0])]],
-            sigmas=[[_spelled(operand.sigma) for operand in each] for each in flat],
-            decays=[[o.kernel.profile(1.0, 1).decays for o in each] for each in flat],
+            names=[[variable.name for variable in side] for side in sides],
+            sigmas=[[_spelled(sigma) for sigma, _ in each] for each in kernels],
+            widths=[[has_width for _, has_width in each] for each in kernels],
             rows_used=[r.rows_used(self.rows, widest) if r else None for r in map(rule_of, cells)],
-            mutual_information=self.draw.mutual_information if is_draw else math.nan,
-            notes=self.draw.notes if is_draw else (),
+            mutual_information=self.draw.mutual_information if self.is_table else math.nan,
+            has_gaps=self.has_gaps,
+            notes=[*self.draw.notes, *self._notes] if self.is_table else (),
         )
 
     def _read(self, standardized: bool, kernel: str) -> list[list[Variable]]:
@@ -156,11 +193,33 @@ class DrawView:
         elif self._draws["split"]:
             sides = list(map(_columns, self.draw.sides))
         else:
-            return [
-                [Variable(n, s.rows(standardized))]
-                for n, s in zip("XY", self.draw.sides, strict=False)
-            ]
-        return [[_standardized(each) if standardized else each for each in side] for side in sides]
+            rows = (self._scaled(s) if standardized else s.rows(False) for s in self.draw.sides)
+            return [[Variable(name, values)] for name, values in zip("XY", rows, strict=False)]
+        if not standardized:
+            return sides
+        return [
+            [v if v.is_category else v._replace(values=self._scaled_alone(v.values)) for v in side]
+            for side in sides
+        ]
+
+    def _scaled(self, side: Side) -> Floats:
+        if not self._draws.get("robust"):
+            return side.matrix(True)
+        values, names = side.resistant()
+        if names and len(side.layout) > 1:
+            self._notes.append(f"Standardising disregards the outliers of {listing(names, 6)}.")
+        return values
+
+    def _scaled_alone(self, values: Rows) -> Floats:
+        moments = resistant_moments if self._draws.get("robust") else column_moments
+        return standardize(floats := as_floats(values), moments(floats))
+
+    def _scaled_late(self, request: Request) -> Request:
+        if not self._draws["split"]:
+            side = self.draw.sides["XY".index(request.name)]
+            return request._replace(data=self._scaled(Side(request.data, side.layout)))
+        is_category = kind_of(request.kernel).reads == "labels"
+        return request if is_category else request._replace(data=self._scaled_alone(request.data))
 
     @cached_property
     def _chosen(self) -> dict[tuple[Any, ...], Floats]:
@@ -176,24 +235,18 @@ class DrawView:
         if not isinstance(given := cell["sigma_x"] if side == "x" else cell["sigma_y"], dict):
             return given
         if isinstance(name := given.get("per_row"), str):
-            ids = self.draw.ids if isinstance(self._part, Draw) else None
+            ids = self.draw.ids if self.is_table else None
             return _joined(self._draws["row_sigmas"][name][0], ids, name)
         return given.get("per_column") or np.reshape(given["per_row"], (-1, 1))
 
 
 def _columns(side: Side) -> list[Variable]:
     return [
-        Variable(name, kernel_input(values, "delta"), True)
+        Variable(name, block @ np.arange(block.shape[1])[:, None], True)
         if side.layout[name]
-        else Variable(name, as_floats(values))
-        for name, values in side.as_columns().items()
+        else Variable(name, as_floats(block))
+        for name, block in side.blocks().items()
     ]
-
-
-def _standardized(variable: Variable) -> Variable:
-    if variable.is_category:
-        return variable
-    return variable._replace(values=standardize(as_floats(variable.values)))
 
 
 def _joined(sigmas: Draw, ids: Rows | None, name: str) -> Floats:

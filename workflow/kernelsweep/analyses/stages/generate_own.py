@@ -12,7 +12,7 @@ from kernelsweep.common.arrays import as_codes, as_finite_rows, require_paired
 from kernelsweep.common.wording import require_choice
 from kernelsweep.data.draws import Draw, Side, Strings
 
-_KEYS = ("X", "Y", "x", "y", "ids", "labels", "groups", "mutual_information")
+_KEYS = ("X", "Y", "x", "y", "ids", "labels", "groups", "given", "mutual_information")
 
 
 def run(
@@ -48,7 +48,10 @@ def _as_draw(returned: Any) -> Draw:
     ids, labels, groups = (
         _texts(returned.get(key), key, rows) for key in ("ids", "labels", "groups")
     )
-    return Draw(sides[0], None if y is None else sides[1], ids, labels, groups, float(information))
+    given = None if returned.get("given") is None else _side(returned["given"], "z")
+    require_paired(rows, len((given or sides[0]).values), ("X", "given"))
+    y_side = None if y is None else sides[1]
+    return Draw(sides[0], y_side, ids, labels, groups, float(information), given=given)
 
 
 def _side(data: Any, prefix: str) -> Side:

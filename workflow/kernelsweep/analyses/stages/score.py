@@ -6,7 +6,9 @@ from itertools import product
 import numpy as np
 
 from kernelsweep.analyses.stages.parts import Scored, Summed
-from kernelsweep.dependence.measures import collapse, error_estimate, score_or_reason
+from kernelsweep.dependence.measures import collapses, error_estimate, score_or_reason
+
+_NO_ROWS = np.nan, "fewer than 2 rows have both values"
 
 
 def run(summed: Sequence[Summed], measures: list[str], quoted: bool) -> Iterator[Scored]:
@@ -15,22 +17,20 @@ def run(summed: Sequence[Summed], measures: list[str], quoted: bool) -> Iterator
 
 
 def _scored(draw: Summed, measures: list[str], quoted: bool) -> Scored:
-    about, rows, (_, height, width) = draw.about, draw.about.rows, draw.products.shape[:3]
+    about, (_, height, width) = draw.about, draw.products.shape[:3]
     names = [repr(name) if quoted else name for side in about.names for name in side]
     pairs = list(product(range(height), range(len(names) - width, len(names))))
-    scores, errors, reasons = [], [], []
-    for products, corrected, decays in zip(
-        draw.products, draw.corrected, about.decays, strict=True
+    scores, errors, reasons, counts = [], [], [], draw.rows.ravel().tolist()
+    for products, corrected, widths in zip(
+        draw.products, draw.corrected, about.widths, strict=True
     ):
-        for pair, nine in zip(pairs, products.reshape(-1, 3, 3).tolist(), strict=True):
-            limits = {
-                names[k]: decays[k] and collapse(nine, rows, side) for side, k in enumerate(pair)
-            }
-            warning = "; ".join(
-                f"{n}'s kernel has collapsed to {to}" for n, to in limits.items() if to
-            )
+        for pair, nine, rows in zip(
+            pairs, products.reshape(-1, 3, 3).tolist(), counts, strict=True
+        ):
+            own = [names[k] for k in pair]
+            warning = collapses(nine, rows, own, [widths[k] for k in pair])
             for measure in measures:
-                value, reason = score_or_reason(measure, nine, rows, [names[k] for k in pair])
+                value, reason = score_or_reason(measure, nine, rows, own) if rows else _NO_ROWS
                 scores.append(value)
                 reasons.append(reason or warning)
                 errors.append(
@@ -38,5 +38,10 @@ def _scored(draw: Summed, measures: list[str], quoted: bool) -> Scored:
                     if corrected is None
                     else error_estimate(measure, nine, corrected.tolist(), rows)
                 )
-    shape = -1, height, width, len(measures)
-    return Scored(about, np.reshape(scores, shape), np.reshape(errors, shape), reasons)
+    shape, intervals = (-1, height, width, len(measures)), None
+    if draw.intervals is not None:
+        has_one = np.equal(measures, "cka_unbiased")[:, None]
+        intervals = np.where(has_one, draw.intervals[..., None, :], np.nan)
+    return Scored(
+        about, draw.rows, np.reshape(scores, shape), np.reshape(errors, shape), reasons, intervals
+    )

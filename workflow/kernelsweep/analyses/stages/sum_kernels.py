@@ -2,31 +2,17 @@
 
 from collections.abc import Iterable
 
-import numpy as np
-
+from kernelsweep.analyses.stages.asking import asked_of, summed
 from kernelsweep.analyses.stages.draw_view import Draws, DrawView, Setting, for_draws
 from kernelsweep.analyses.stages.parts import Summed
-from kernelsweep.dependence.route import Grid, inner_products
-from kernelsweep.kernels.resolver import Operand
-
-MOST_PAIRS = 4_000_000
+from kernelsweep.dependence.route import inner_products
 
 
 def run(draws: Draws, cells: list[Setting]) -> Iterable[Summed]:
-    def of_draw(view: DrawView) -> Summed:
-        operands = list(map(view.operands, cells))
-        found = inner_products(
-            [grid_of(sides, view, cell) for sides, cell in zip(operands, cells, strict=True)]
-        )
-        values, corrected = zip(*found, strict=True)
-        return Summed(view.about(cells, operands), np.array(values), corrected)
-
-    return for_draws(draws, of_draw)
+    return for_draws(draws, lambda view: of_draw(view, cells))
 
 
-def grid_of(sides: list[list[Operand]], view: DrawView, cell: Setting) -> Grid:
-    if (pairs := len(sides[0]) * len(sides[-1])) > MOST_PAIRS:
-        raise ValueError(f"{pairs:,} pairs exceed the limit of {MOST_PAIRS:,}; choose columns")
-    grid = Grid(sides[0], sides[1] if len(sides) > 1 else (), view.approximation(cell))
-    grid.common_rows()
-    return grid
+def of_draw(view: DrawView, cells: list[Setting]) -> Summed:
+    asked = asked_of(view, cells)
+    found = iter(inner_products([question.grid for each in asked for question in each.questions]))
+    return summed(view, cells, asked, [[next(found) for _ in each.questions] for each in asked])

@@ -27,9 +27,12 @@ def pilot(placed: Tiled, step: int, out: Floats) -> None:
     out[anchors, :rows], out[anchors + 1, :rows] = placed.diagonal(), placed.lift()
 
 
-def sums(residuals: Residuals, pairs: Indices, shard: int, shards: int) -> Sums:
+def sums(
+    residuals: Residuals, pairs: Indices, shard: int, shards: int, pairs_by_row: bool = False
+) -> Sums:
     placed, sources, profiles, offsets = residuals
     rows, kernels = placed[0].rows, len(sources)
+    lines = kernels + len(pairs) * pairs_by_row
     uses_blas = True in [each.uses_blas for each in placed]
     size = _tile_size(len(placed), uses_blas)
     # With only one tile, threads take a geometry each.
@@ -38,7 +41,7 @@ def sums(residuals: Residuals, pairs: Indices, shard: int, shards: int) -> Sums:
     def of_run(run: Tile) -> tuple[Floats, Floats, Floats]:
         top, bottom, start, stop = run
         bases = buffer(len(placed), bottom - top, min(size, stop - start))
-        by_row, by_column = np.zeros((kernels, bottom - top)), buffer(1, kernels, stop - start)[0]
+        by_row, by_column = np.zeros((lines, bottom - top)), buffer(1, lines, stop - start)[0]
         by_column.fill(0.0)
         totals = np.zeros(kernels + len(pairs))
 
@@ -66,7 +69,7 @@ def sums(residuals: Residuals, pairs: Indices, shard: int, shards: int) -> Sums:
     )
     runs = upper_runs(rows, size)[shard::shards]
     parts = in_order(of_run, runs, label="kernels")
-    row_sums, totals = np.zeros(offsets.shape), np.zeros(kernels + len(pairs))
+    row_sums, totals = np.zeros((lines, offsets.shape[1])), np.zeros(kernels + len(pairs))
     for (by_row, by_column, run_totals), (top, bottom, left, _) in zip(parts, runs, strict=True):
         row_sums[:, top:bottom] += by_row
         row_sums[:, left : left + by_column.shape[1]] += by_column

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from kernelsweep.common.wording import listing
 from kernelsweep.data.readers.source import option
 from kernelsweep.data.readers.spelling import is_number, is_word
-from kernelsweep.data.readers.table import listing, tidy
+from kernelsweep.data.readers.table import tidy
 
 _SETTLE = f"Set {option('header')} to true if it names the columns, or to false if not."
 

@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from kernelsweep.common.wording import listing
 from kernelsweep.data.readers.selection import Selection
 from kernelsweep.data.readers.source import option
-from kernelsweep.data.readers.table import Table, listing
+from kernelsweep.data.readers.table import Table
 from kernelsweep.data.readers.typed_columns import read_texts
 
 RowNumbers = NDArray[np.intp]

@@ -1,7 +1,9 @@
-"""Tables in Parquet files."""
+"""Tables in Parquet files, and others that Arrow holds."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 import pyarrow.parquet
@@ -12,11 +14,33 @@ from kernelsweep.data.readers.spelling import Notation
 from kernelsweep.data.readers.table import Table, tidy
 from kernelsweep.data.readers.text_cells import TextCells
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 def read_parquet(path: Path) -> Table:
     with pyarrow.parquet.ParquetFile(path) as file:
         limits.check_size("the table", 8 * file.metadata.num_rows * file.metadata.num_columns)
-        stored = file.read()
+        return arrow_table(path, file.read())
+
+
+def frame_table(frame: "pd.DataFrame") -> Table:
+    """A DataFrame, as its Parquet file would read. An index that has a name is a column."""
+
+    def cells(column: "pd.Series[Any]") -> pa.Array:
+        try:
+            return pa.array(column, from_pandas=True)
+        except (pa.ArrowInvalid, pa.ArrowTypeError):  # Numbers and text in one column.
+            return pa.array(column.astype("str"), from_pandas=True)
+
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    columns = [frame.index.to_frame()[name] for name in named]
+    columns += [column for _, column in frame.items()]
+    stored = pa.table(list(map(cells, columns)), names=list(map(str, [*named, *frame.columns])))
+    return replace(arrow_table(Path("table"), stored), row_names=tuple(map(str, named)))
+
+
+def arrow_table(path: Path, stored: pa.Table) -> Table:
     if not stored.num_rows:
         raise ValueError("there are no rows of data.")
     columns, categorical, notes = {}, [], []

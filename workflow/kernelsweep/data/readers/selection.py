@@ -8,10 +8,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from kernelsweep.common.wording import listing
 from kernelsweep.data.readers.formats import WHOLE_ARRAY
 from kernelsweep.data.readers.side import Layout
 from kernelsweep.data.readers.source import holds_named_arrays, option
-from kernelsweep.data.readers.table import Table, listing
+from kernelsweep.data.readers.table import Table
 from kernelsweep.data.readers.typed_columns import (
     IDENTIFIER,
     TypedColumn,
@@ -42,7 +43,7 @@ class Selection:
     def usable(self) -> list[TypedColumn]:
         """Every column without a role that measures something."""
         label = self.label_column()
-        variables = self._measurements([name for name in self._free() if name != label])
+        variables = self._measurements([name for name in self.free() if name != label])
         if label and variables:
             self.left_out[label] = "it holds the rows' classes"
         elif label:
@@ -72,7 +73,7 @@ class Selection:
         width = sum(len(variable.column_names()) for variable in variables.values())
         if list(layout) == [str(j + 1) for j in range(len(layout))]:
             # Numbered columns match by position alone, so an extra one may shift them all.
-            width += sum(name.isdigit() for name in self._free())
+            width += sum(name.isdigit() for name in self.free())
         if width != len(layout):
             raise ValueError(
                 f"{self.table.path} has {width:,} columns, but the model was fitted on "
@@ -89,12 +90,12 @@ class Selection:
 
     def label_column(self) -> str | None:
         """A column called label that has no other role."""
-        return next((name for name in self._free() if name.lower() in ("label", "labels")), None)
+        return next((name for name in self.free() if name.lower() in ("label", "labels")), None)
 
     def id_column(self) -> str | None:
         """The first column without a role that tells all the rows apart."""
         costly = holds_named_arrays(self.table.path)  # its other arrays may be huge
-        for name in filter(is_id_name, self._free()) if costly else self._free():
+        for name in filter(is_id_name, self.free()) if costly else self.free():
             with suppress(ValueError):  # a fault in a column that is not used does no harm
                 if read_unasked(self.table, name) == IDENTIFIER:
                     levels, codes = read_texts(self.table, name)
@@ -102,7 +103,7 @@ class Selection:
                         return name
         return None
 
-    def _free(self) -> list[str]:
+    def free(self) -> list[str]:
         return [name for name in self.table.columns if name not in self.taken]
 
     def _measurements(self, names: Sequence[str]) -> list[TypedColumn]:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from kernelsweep.common.wording import listing
 from kernelsweep.data.readers import limits
 from kernelsweep.data.readers.source import option
-from kernelsweep.data.readers.table import listing
 from kernelsweep.data.readers.typed_columns import TypedColumn
 
 Layout = Mapping[str, Sequence[str] | None]
@@ -18,7 +18,7 @@ Layout = Mapping[str, Sequence[str] | None]
 
 @dataclass(frozen=True)
 class SideMatrix:
-    """X or Y: a finite matrix with a row per sample, in which categories are one-hot."""
+    """X or Y: a matrix with a row per sample, in which categories are one-hot and gaps are NaN."""
 
     values: NDArray[Any]
     names: tuple[str, ...]
@@ -41,6 +41,8 @@ def build_side(
     for variable in variables:
         values = variable.values if everything else variable.values[rows]
         if variable.levels is None:
+            if values.dtype.kind == "f" and values.ndim == 1 and np.isinf(values).any():
+                values = np.where(np.isinf(values), np.nan, values)
             for name in variable.column_names():
                 spans[name] = slice(len(names), len(names) + 1)
                 names.append(name)
@@ -50,7 +52,8 @@ def build_side(
             position = {level: j for j, level in enumerate(levels)}
             codes = np.array([position.get(level, -1) for level in variable.levels])[values]
             limits.check_size(f"the one-hot form of {name!r}", 8 * len(codes) * len(levels))
-            values = (codes[:, None] == np.arange(len(levels))).astype(np.float64)
+            gaps, values = values < 0, (codes[:, None] == np.arange(len(levels))).astype(np.float64)
+            values[gaps] = np.nan
             spans[name], categories[name] = slice(len(names), len(names) + len(levels)), levels
             names += [f"{name}={level}" for level in levels]
         blocks.append(values.reshape(len(rows), -1))
@@ -60,7 +63,7 @@ def build_side(
 def _levels_in(variable: TypedColumn, codes: NDArray[Any]) -> tuple[str, ...]:
     from natsort import natsorted
 
-    levels = [(variable.levels or ())[code] for code in np.unique(codes)]
+    levels = [(variable.levels or ())[code] for code in np.unique(codes[codes >= 0])]
     if len(levels) > limits.LEVELS:
         raise ValueError(
             f"Column {variable.name!r} has {len(levels):,} categories ({listing(levels, 3)}), and "

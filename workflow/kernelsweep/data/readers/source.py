@@ -25,9 +25,11 @@ class FileSource:
     label: str | None = None
     label_file: Path | None = None
     groups: str | None = None
+    given: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     drop_missing: bool = False
+    keep_gaps: bool = False  # With `drop_missing`, X and Y keep NaN where they lack a value.
     sheet: str | None = None
     delimiter: str | None = None
     decimal: str | None = None

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from kernelsweep.common.wording import listing
+
 
 class Numbers(NamedTuple):
     """A vector, or a matrix for a whole array, with NaN where a value is missing."""
@@ -89,10 +91,3 @@ class Table:
 def tidy(text: str) -> str:
     """Without padding, and with accents composed, which macOS stores apart."""
     return unicodedata.normalize("NFC", text.strip().strip("\0"))
-
-
-def listing(texts: Iterable[str], most: int = 12) -> str:
-    """The first few texts, quoted for a message."""
-    every = list(texts)
-    shown = ", ".join(repr(text if len(text) <= 60 else f"{text[:57]}...") for text in every[:most])
-    return shown if len(every) <= most else f"{shown} and {len(every) - most:,} more"

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from kernelsweep.common.wording import listing
 from kernelsweep.data.readers.source import option
 from kernelsweep.data.readers.spelling import (
     GROUPING,
@@ -18,7 +19,7 @@ from kernelsweep.data.readers.spelling import (
     UNIT,
     Notation,
 )
-from kernelsweep.data.readers.table import CellError, Numbers, Texts, listing
+from kernelsweep.data.readers.table import CellError, Numbers, Texts
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import chardet
 
+from kernelsweep.common.wording import listing
 from kernelsweep.data.readers import limits
 from kernelsweep.data.readers.delimited import find_delimiter, first_rows, split_columns, split_rows
 from kernelsweep.data.readers.header import distinct_names, find_header, usual_width
 from kernelsweep.data.readers.source import FileSource, option
 from kernelsweep.data.readers.spelling import Notation, infer_notation, is_word
-from kernelsweep.data.readers.table import Table, listing
+from kernelsweep.data.readers.table import Table
 from kernelsweep.data.readers.text_cells import TextCells
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")

@@ -8,17 +8,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from kernelsweep.common.wording import listing
 from kernelsweep.data.readers import dates, limits
 from kernelsweep.data.readers.source import option
 from kernelsweep.data.readers.spelling import NO_CATEGORY, is_word
-from kernelsweep.data.readers.table import CellError, Table, Texts, listing
+from kernelsweep.data.readers.table import CellError, Table, Texts
 
 IDENTIFIER = "it identifies rows"
 _DATES = "it holds dates"
 _EMPTY = "it is empty"
 _ID_NAME = re.compile(
     r"(.* )?(id|uuid)|id .*|index|idx|row( ?(names?|number))?|unnamed \d+|(index )?level \d+"
-    r"|nr|(sample|subject|participant|patient|record)( (no|nr|number|name|code))?"
+    r"|nr|(sample|subject|subj|participant|patient|record)( (no|nr|number|name|code))?"
 )
 _DATE_NAME = re.compile(r"(.* )?(date|datetime|timestamp|datum|fecha)( .*)?")
 _NO_CATEGORY = re.compile(NO_CATEGORY)
@@ -105,7 +106,7 @@ def read_unasked(table: Table, name: str) -> TypedColumn | str:
     named_as_id = is_id_name(name)
     if name in table.row_names:
         return IDENTIFIER
-    if _DATE_NAME.fullmatch(_words(name)):
+    if _DATE_NAME.fullmatch(words_of(name)):
         return _DATES
     try:
         variable = read_variable(table, name)
@@ -121,10 +122,10 @@ def read_unasked(table: Table, name: str) -> TypedColumn | str:
 
 
 def is_id_name(name: str) -> bool:
-    return name == "#" or _ID_NAME.fullmatch(_words(name)) is not None
+    return name == "#" or _ID_NAME.fullmatch(words_of(name)) is not None
 
 
-def _words(name: str) -> str:
+def words_of(name: str) -> str:
     """Both PassengerId and passenger_id become "passenger id"."""
     return " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 

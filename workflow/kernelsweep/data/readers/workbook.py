@@ -8,9 +8,10 @@ from pathlib import Path
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
+from kernelsweep.common.wording import listing
 from kernelsweep.data.readers import limits
 from kernelsweep.data.readers.source import FileSource, option
-from kernelsweep.data.readers.table import Table, listing
+from kernelsweep.data.readers.table import Table
 from kernelsweep.data.readers.text_file import parse_table
 
 

@@ -1,24 +1,31 @@
-"""The permutation test of independence."""
+"""The test of independence, and the interval of its statistic, as Python calls them."""
 
 import math
+import warnings
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kernelsweep.common.arrays import Floats
-from kernelsweep.common.errors import UndefinedError
-from kernelsweep.dependence.inference.nulls import (
-    PermutedFeatures,
-    permuted_statistics,
-    require_feasible,
-    unit_kernel,
+from kernelsweep.common.errors import (
+    CollapsedKernelWarning,
+    DoubtfulTestWarning,
+    TrendError,
+    UndefinedError,
 )
-from kernelsweep.dependence.inference.shuffles import Shuffles, nothing_to_permute, pvalues
-from kernelsweep.dependence.measures import error_estimate, score, score_or_reason
-from kernelsweep.features.approximation import Approximation, approximation_of
+from kernelsweep.common.keys import Key
+from kernelsweep.dependence.inference.design import Designer
+from kernelsweep.dependence.inference.intervals import FEWEST_ROWS, LEVEL, with_intervals
+from kernelsweep.dependence.inference.pair_test import run_test
+from kernelsweep.dependence.inference.pooling import Evidence
+from kernelsweep.dependence.inference.posing import posed
+from kernelsweep.dependence.inference.tester import PERMUTATIONS, TestOptions
+from kernelsweep.dependence.measures import Nine, collapses, error_estimate, score, score_or_reason
+from kernelsweep.dependence.route import Grid, inner_products
+from kernelsweep.features.approximation import approximation_of
 from kernelsweep.kernels.keywords import public
-from kernelsweep.kernels.resolver import KernelLike, Operand, RuleOptions, SigmaLike, resolve_pair
+from kernelsweep.kernels.resolver import KernelLike, RuleOptions, SigmaLike, requested_pair
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,15 +35,21 @@ class IndependenceResult:
     Attributes
     ----------
     statistic : float
-        Unbiased CKA.
+        Unbiased CKA: by the median rule unless a bandwidth is named, and of what is left once
+        `groups` or `given` are set aside.
     pvalue : float
-        The share of the permuted statistics, and the observed one, that reach it.
+        The share of the draws, and the observed one, that reach it. NaN for two trends.
     null : array
-        The statistic under each permutation.
+        The statistic under each draw. It is rough where the test pools or sets aside.
     error_estimate : float
         With `approximation`, about how far `statistic` is from the exact one; else 0.
     note : str
-        Why no order of the rows could matter, where that made the p-value 1.
+        Why there is no p-value, why it is 1, or why it may not be trusted.
+    method : str
+        Which test this is, and why that one.
+    evidence : Evidence or None
+        Where the test pools bandwidths, those that stood out most: `on` the values or the ranks,
+        `scale_x` and `scale_y` as multiples of the median distance, `z` and `alignment`.
 
     Examples
     --------
@@ -50,6 +63,8 @@ class IndependenceResult:
     null: Floats = field(repr=False)
     error_estimate: float = 0.0
     note: str = ""
+    method: str = ""
+    evidence: Evidence | None = None
 
     def __post_init__(self) -> None:
         self.null.flags.writeable = False
@@ -60,35 +75,35 @@ def independence_test(
     X: ArrayLike,
     Y: ArrayLike,
     *,
+    given: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    difference: bool = False,
+    shift: bool = False,
+    exchangeable: bool = False,
+    permutations: int = PERMUTATIONS,
     kernel: KernelLike = "rbf",
     kernel_y: KernelLike | None = None,
-    sigma_x: SigmaLike = "median",
-    sigma_y: SigmaLike = "median",
+    sigma_x: SigmaLike = None,
+    sigma_y: SigmaLike = None,
     percent: float | None = None,
     per_dimension: bool = False,
     convention: str = "distance",
     shared: bool = False,
-    permutations: int = 999,
-    groups: ArrayLike | None = None,
-    shift: bool = False,
     approximation: str | None = None,
     n_features: int = 1000,
     seed: int = 0,
     **parameters: float | None,
 ) -> IndependenceResult:
-    """Test whether X and Y are independent, by unbiased CKA under permutations of Y's rows.
+    """Test whether X and Y are independent, in the way that is valid for their rows.
 
-    The level is exact if the rows are exchangeable, with or without an approximation.
+    Unless a bandwidth is named, the test pools many into one p-value. For independent rows the
+    level is exact. Rows that look like a series are shifted and not shuffled.
 
     Parameters
     ----------
     ...
-    permutations : int
-        How many orders to try. No p-value is below 1 / (1 + permutations).
-    groups : array-like
-        For repeated measures, each row's subject. Rows move only within their group.
-    shift : bool
-        For stationary time series: rotate Y instead. n rows have only n − 1 shifts.
+    sigma_x : str, float or array
+        X's bandwidth, as for `cka`. Naming either one, even as "median", tests those alone.
 
     Returns
     -------
@@ -101,33 +116,98 @@ def independence_test(
     0.001
     """
     rule = RuleOptions(percent, per_dimension, convention, shared, seed)
-    x, y = resolve_pair(X, Y, (kernel, kernel_y), (sigma_x, sigma_y), parameters, rule)
-    shuffles = Shuffles(len(x.data), permutations, groups, shift, seed)
-    return permutation_test(x, y, shuffles, approximation_of(approximation, n_features, seed))
-
-
-def permutation_test(
-    x: Operand, y: Operand, shuffles: Shuffles, approximation: Approximation | None
-) -> IndependenceResult:
-    rows = shuffles.rows
-    if approximation is None:
-        require_feasible(shuffles)
-        (on_x, own_x), (on_y, own_y) = unit_kernel(x), unit_kernel(y)
-        products = np.array([own_x, np.zeros(3), own_y]).tolist()
-    else:
-        features = PermutedFeatures(x, y, approximation)
-        products = features.products.tolist()
+    pair = requested_pair(X, Y, (kernel, kernel_y), (sigma_x, sigma_y))
+    how = approximation_of(approximation, n_features, seed)
+    question = posed(pair, parameters, rule, how, groups, given, difference)
+    sweep = sigma_x is None and sigma_y is None and rule == RuleOptions(seed=seed)
+    options = TestOptions(permutations, shift, exchangeable, sweep, seed)
+    try:
+        pvalue, _, method, doubt, drawn, _ = run_test(question, options)
+        null, evidence = drawn.alignments[1:], drawn.evidence
+    except TrendError as error:
+        pvalue, method, null, evidence = math.nan, "no test", np.empty(0), None
+        doubt = f"no p-value: {error}"
+    [(values, corrected)], rows = inner_products([question.grid]), question.grid.common_rows()
+    [[products]] = values.tolist()
     score("hsic_unbiased", products, rows)  # Refuses a kernel that overflows.
-    value, reason = score_or_reason("cka_unbiased", products, rows)
-    if math.isnan(value):  # One U-centred kernel is zero, and so is HSIC in every order.
-        return IndependenceResult(0.0, 1.0, np.zeros(shuffles.count - 1), note=reason)
-    if not (shuffles.varying_groups(x.data) & shuffles.varying_groups(y.data)).any():
-        raise UndefinedError(nothing_to_permute("X", "Y"))
-    if approximation is None:
-        statistics, rounding, error = permuted_statistics(on_x, on_y, shuffles), 0.0, 0.0
-    else:
-        statistics, rounding = features.statistics(shuffles)
-        error = error_estimate("cka_unbiased", products, features.corrected.tolist(), rows)
-    statistics = np.clip(statistics, -1.0, 1.0)
-    pvalue = float(pvalues(statistics, rounding))
-    return IndependenceResult(float(statistics[0]), pvalue, statistics[1:], error)
+    statistic, reason = score_or_reason("cka_unbiased", products, rows)
+    if math.isnan(statistic):  # One U-centred kernel is zero, and so is HSIC under every draw.
+        return IndependenceResult(0.0, 1.0, np.zeros(len(null)), note=reason, method=method)
+    if doubt:
+        warnings.warn(doubt, DoubtfulTestWarning, stacklevel=3)
+    error_ = (
+        0.0
+        if corrected is None
+        else error_estimate("cka_unbiased", products, corrected.tolist(), rows)
+    )
+    note = "; ".join(filter(None, [doubt, _collapses(question.grid, products)]))
+    return IndependenceResult(statistic, pvalue, null, error_, note, method, evidence)
+
+
+@public
+def cka_interval(
+    X: ArrayLike,
+    Y: ArrayLike,
+    *,
+    level: float = LEVEL,
+    given: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    difference: bool = False,
+    shift: bool = False,
+    exchangeable: bool = False,
+    kernel: KernelLike = "rbf",
+    kernel_y: KernelLike | None = None,
+    sigma_x: SigmaLike = "median",
+    sigma_y: SigmaLike = "median",
+    percent: float | None = None,
+    per_dimension: bool = False,
+    convention: str = "distance",
+    shared: bool = False,
+    approximation: str | None = None,
+    n_features: int = 1000,
+    seed: int = 0,
+    **parameters: float | None,
+) -> tuple[float, float]:
+    """A confidence interval for unbiased CKA, by the jackknife.
+
+    It leaves out a row at a time; or a subject, or a stretch of a series. Near independence it is
+    wider than it need be, so ask `independence_test` whether there is any relation.
+
+    Parameters
+    ----------
+    ...
+    level : float
+        How often such intervals should hold the true value.
+
+    Returns
+    -------
+    (low, high)
+
+    Examples
+    --------
+    >>> x, noise = np.random.default_rng(0).normal(size=(2, 300))
+    >>> np.round(ks.cka_interval(x, x + noise), 2).tolist()
+    [0.25, 0.42]
+    """
+    Key(label="").check("level", level)
+    if not 0 < level < 1:
+        raise ValueError(f"level must lie between 0 and 1, such as 0.95, not {level!r}")
+    rule = RuleOptions(percent, per_dimension, convention, shared, seed)
+    pair = requested_pair(X, Y, (kernel, kernel_y), (sigma_x, sigma_y))
+    how = approximation_of(approximation, n_features, seed)
+    question = posed(pair, parameters, rule, how, groups, given, difference)
+    if (rows := question.grid.common_rows()) < FEWEST_ROWS:
+        raise UndefinedError(f"an interval needs at least {FEWEST_ROWS} rows, and there are {rows}")
+    designer = Designer(question, shift, exchangeable)
+    (values, _), [[(low, high)]] = with_intervals(question.grid, designer, level)
+    score("cka_unbiased", products := values[0, 0].tolist(), rows)
+    if math.isnan(low):
+        designer.design(0, 1)  # Says why.
+    _collapses(question.grid, products)
+    return float(low), float(high)
+
+
+def _collapses(grid: Grid, products: Nine) -> str:
+    if note := collapses(products, grid.common_rows(), "XY", grid.widths):
+        warnings.warn(note, CollapsedKernelWarning, stacklevel=4)
+    return note

@@ -1,62 +1,150 @@
-"""Testing many pairs at once, and holding down the share of false discoveries among them."""
+"""Testing many pairs at once, and holding down the share of false discoveries among them.
+
+Few pairs need small p-values. So a pair stops once many draws have reached it (Besag and Clifford,
+1991), and only those that the adjustment has yet to decide go on beyond the usual number.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from kernelsweep.backends.choice import active
 from kernelsweep.common.arrays import Floats
-from kernelsweep.dependence.centring import U_CENTRED
-from kernelsweep.dependence.exact import require_room
-from kernelsweep.dependence.inference.nulls import require_feasible, unit_kernel
-from kernelsweep.dependence.inference.shuffles import Shuffles, nothing_to_permute, pvalues
-from kernelsweep.dependence.route import Grid
+from kernelsweep.common.blocks import row_blocks
+from kernelsweep.common.errors import UndefinedError
+from kernelsweep.common.threads import for_each, serial_blas
+from kernelsweep.dependence.inference.design import Design
+from kernelsweep.dependence.inference.pooling import Evidence
+from kernelsweep.dependence.inference.tester import Drawn, Pair, Tester, TestOptions
+from kernelsweep.dependence.question import Question
+
+RATE = 0.05  # Of false discoveries, at which a screen makes sure of its answers.
+_FEW_PAIRS = 50  # Up to here, none stops early.
+_LOOKS, _ENOUGH = (64, 256), 16  # After so many draws, a pair stops if so many have reached it.
+_MOST_DRAWS, _ROUND = 2_000_000, 1 << 14
 
 
-def matrix_pvalues(grid: Grid, shuffles: Shuffles) -> tuple[Floats, dict[tuple[int, int], str]]:
-    """Each pair's p-value as `independence_test` gives it, and why some pairs have NaN instead.
+@dataclass(eq=False)
+class Trial:
+    """One pair's test, as far as it has gone."""
 
-    Without `ys`, the pairs above the diagonal are tested and mirrored, and the diagonal is NaN.
-    """
-    operands = [*grid.xs, *grid.ys]
-    left, right = slice(len(grid.xs)), slice(-len(grid.across), None)
-    asked = np.ones((len(grid.xs), len(grid.across)), dtype=bool)
-    asked = asked if grid.ys else np.triu(asked, 1)
-    require_feasible(shuffles, int(asked.sum()))
-    require_room(operands)
-    kernels, lengths = zip(*map(unit_kernel, operands), strict=True)
-    own = np.array(lengths)[:, U_CENTRED]
-    finite = np.outer(np.isfinite(own[left]), np.isfinite(own[right]))
-    flat = finite & ~np.outer(own[left] > 0, own[right] > 0)
-    varying = np.array([shuffles.varying_groups(operand.data) for operand in operands])
-    testable = asked & finite & ~flat & (varying[left] @ varying[right].T)
-    result = np.full(asked.shape, np.nan)
-    blocks = active.get().permuted_sums(kernels[left], kernels[right], testable, shuffles.rounds)
-    for rows, columns, statistics in blocks:
-        result[np.ix_(rows, columns)] = pvalues(statistics)
-    result[~testable] = np.nan
-    result[asked & flat] = 1.0
-    reasons = {
-        (i, j): nothing_to_permute(grid.xs[i].name, grid.across[j].name)
-        if finite[i, j]
-        else "the kernel's values overflow float64; rescale the data"
-        for i, j in np.argwhere(asked & np.isnan(result)).tolist()
-    }
-    if grid.ys:
-        return result, reasons
-    return np.fmin(result, result.T), reasons | {(j, i): why for (i, j), why in reasons.items()}
+    tester: Tester
+    pair: Pair
+    design: Design | None = None
+    refusal: str = ""
+    drawn: int = 0  # With the observed one, as is the next.
+    reaching: int = 0
+    observed: float = np.nan
+    evidence: Evidence | None = None
+
+    @property
+    def pvalue(self) -> float:
+        return self.reaching / self.drawn if self.design else np.nan
+
+    @property
+    def method(self) -> str:
+        return self.tester.method(self.pair, self.design, self.drawn - 1)[1] if self.design else ""
+
+    @property
+    def summary(self) -> str:
+        """What it has in common with others."""
+        if not self.design:
+            return ""
+        return f"{self.tester.method(self.pair, self.design, None)[0]}, since {self.design.why}"
+
+    def add(self, drawn: Drawn) -> None:
+        if not self.drawn:
+            self.observed, self.evidence = drawn.values[0], drawn.evidence
+        self.drawn += len(drawn.values)
+        self.reaching += drawn.reaching(self.observed)
+
+    def run(self, stops: Sequence[int]) -> None:
+        """Up to each of these numbers of draws in turn, until enough have reached it."""
+        assert self.design
+        drawing = self.tester.drawing(self.pair, self.design)
+        for stop in stops:
+            if self.drawn < (stop := int(min(stop, self.tester.most(self.design) + 1))):
+                self.add(drawing(range(self.drawn, stop)))
+            if self.reaching > _ENOUGH:
+                break
 
 
-def benjamini_hochberg(raw: ArrayLike, *, symmetric: bool = False) -> Floats:
-    """Adjusted p-values in the same shape. NaN stays NaN and does not count as a test.
+def screened(questions: Sequence[Question], options: TestOptions) -> list[list[Trial]]:
+    """For each question, a trial of each pair of different variables."""
+    testers = [Tester(question, options) for question in questions]
+    by_question = [
+        [Trial(tester, pair) for pair in tester.question.grid.pairs if pair[0] != pair[1]]
+        for tester in testers
+    ]
+    trials, adapts = [trial for own in by_question for trial in own], options.permutations is None
+    with serial_blas:
+        for tester, own in zip(testers, by_question, strict=True):
+            looks = _LOOKS if adapts and len(trials) > _FEW_PAIRS else ()
+            _start(tester, own, [*looks, tester.wanted + 1])
+        trials = [trial for trial in trials if trial.design]
+        most = min(int(2 * len(trials) / RATE), _MOST_DRAWS) if adapts else 0
+        while undecided := _undecided(trials, most):
+            _each(partial(_go_on, most), undecided)
+    return by_question
 
-    In a `symmetric` matrix each unordered pair counts once, and the diagonal becomes NaN.
+
+def benjamini_hochberg(raw: Floats) -> Floats:
+    """Adjusted p-values. NaN stays NaN and does not count as a test.
+
     SciPy has this too, but importing its statistics takes longer than a small screen.
     """
-    values = np.array(raw, dtype=np.float64, order="C")
-    if symmetric:
-        values[np.tril_indices(len(values))] = np.nan
-    flat = values.reshape(-1)
-    descending = np.argsort(-flat)[: np.count_nonzero(~np.isnan(flat))]
+    values = np.array(raw, dtype=np.float64)
+    descending = np.argsort(-values)[: np.count_nonzero(~np.isnan(values))]
     ranks = np.arange(len(descending), 0, -1)
-    flat[descending] = np.minimum.accumulate(flat[descending] * (len(ranks) / ranks))
-    return np.fmin(values, values.T) if symmetric else values
+    values[descending] = np.minimum.accumulate(values[descending] * (len(ranks) / ranks))
+    return values
+
+
+def _start(tester: Tester, trials: list[Trial], stops: list[int]) -> None:
+    plain: dict[str, dict[Pair, Trial]] = {}
+    pooled = []
+    for trial in trials:
+        try:
+            trial.design = design = tester.design(*trial.pair)
+            if tester.is_plain(trial.pair, design):
+                tester.require_finite(trial.pair)
+                plain.setdefault(design.null, {})[trial.pair] = trial
+            else:
+                pooled.append(trial)
+        except UndefinedError as error:
+            trial.design, trial.refusal = None, str(error)
+    for alike in plain.values():
+        design = next(trial.design for trial in alike.values() if trial.design)
+        draws = range(int(min(tester.wanted, tester.most(design))) + 1)
+        for pair, drawn in tester.plainly(list(alike), design, draws):
+            alike[pair].add(drawn)
+    _each(lambda trial: trial.run(stops), pooled)
+
+
+def _undecided(trials: list[Trial], most: int) -> list[Trial]:
+    """Those that may prove discoveries, and are not yet clearly so."""
+    counts = [(t.reaching, t.drawn, min(most, t.tester.most(t.design))) for t in trials if t.design]
+    reaching, drawn, limits = np.reshape(counts, (-1, 3)).T
+    beaten = reaching - 1
+    hopeful = benjamini_hochberg(np.maximum(beaten - 2 * np.sqrt(beaten), 0) / drawn) <= RATE
+    # The margin keeps the repeated looks from favouring a pair.
+    sure = benjamini_hochberg(reaching / drawn) <= RATE / 2
+    open_ = hopeful & ~sure & (drawn < limits) & (reaching <= _ENOUGH)
+    return [trials[k] for k in np.flatnonzero(open_)]
+
+
+def _go_on(most: int, trial: Trial) -> None:
+    stop = min(3 * trial.drawn, most)
+    trial.run([*range(trial.drawn + _ROUND, stop, _ROUND), stop])
+
+
+def _each(work: Callable[[Trial], None], trials: list[Trial]) -> None:
+    def of_piece(piece: slice) -> None:
+        for trial in trials[piece]:
+            try:
+                work(trial)
+            except UndefinedError as error:
+                trial.design, trial.refusal = None, str(error)
+
+    for_each(of_piece, row_blocks(len(trials), max(len(trials) // 200, 1)), label="pairs")

@@ -5,7 +5,7 @@ import numpy as np
 from kernelsweep.backends.cpu.loops.jit import inline, loop
 from kernelsweep.backends.cpu.loops.lanes import load, store, zeros
 from kernelsweep.backends.protocol import Orders
-from kernelsweep.common.arrays import Floats
+from kernelsweep.common.arrays import Floats, Rows
 
 TRIANGLES = 4  # How many share each load in `gather_lanes`.
 _CACHED_INDICES = 1 << 16
@@ -22,6 +22,22 @@ def shuffle(uniforms: Floats, members: Orders, starts: Orders, out: Orders) -> N
             other = members[starts[k] + int(uniforms[p, k] * (k + 1 - starts[k]))]
             out[p, members[k]] = out[p, other]
             out[p, other] = members[k]
+
+
+@loop
+def sum_chosen(table: Rows, orders: Orders, out: Rows) -> None:
+    """For each order π, Σₐ table[πa, a]."""
+    for p in range(len(orders)):
+        sums = out[p]
+        sums[:] = 0.0
+        for a in range(0, orders.shape[1] - 1, 2):
+            first, second = table[orders[p, a], a], table[orders[p, a + 1], a + 1]
+            for k in range(len(sums)):
+                sums[k] += first[k] + second[k]
+        if orders.shape[1] % 2:
+            last = table[orders[p, -1], -1]
+            for k in range(len(sums)):
+                sums[k] += last[k]
 
 
 @inline

@@ -79,16 +79,23 @@ def _gaps_up_to(ordered: Floats, bound: float) -> tuple[int, float, float]:
 def ranked_gaps(ordered: Floats, first: int, second: int) -> tuple[float, float]:
     """The squared gaps at two equal or adjacent ranks, among all pairs of sorted values.
 
-    Bisects on the gap, moving each end of the bracket to a gap that occurs.
+    Each guess at the gap moves an end of the bracket to a gap that occurs. The count is smooth
+    where values are many, so secants come first, and halving finishes what they leave.
     """
-    low, high = 0.0, ordered[-1] - ordered[0]
+    n, low, high = len(ordered), 0.0, ordered[-1] - ordered[0]
+    guess, previous, previous_count = (ordered[3 * n // 4] - ordered[n // 4]) * 0.7, 0.0, 0
+    secants = 16
     while low < high:
-        middle = low + (high - low) / 2
-        count, widest, next_wider = _gaps_up_to(ordered, middle if middle < high else low)
+        if secants <= 0 or not low <= guess < high:
+            guess = low + (high - low) / 2
+            guess = guess if guess < high else low
+        count, widest, next_wider = _gaps_up_to(ordered, guess)
         if count > first:
-            high = widest
+            low, high = widest if count == first + 1 else low, widest
         else:
-            low = next_wider
+            low, high = next_wider, next_wider if count == first else high
+        step = (first + 0.5 - count) * (guess - previous) / (count - previous_count)
+        guess, previous, previous_count, secants = guess + step, guess, count, secants - 1
     count, _, next_wider = _gaps_up_to(ordered, low)
     following = low if count > second else next_wider
     return low * low, following * following

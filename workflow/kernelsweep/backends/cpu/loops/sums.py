@@ -30,7 +30,8 @@ def absorb(
     """Add one tile's entries above the diagonal to the sums of all kernels and pairs.
 
     Kernel k reads `bases[sources[k]]`. `pairs` is sorted by its later member. `totals` takes
-    each kernel's sum of squares, then each pair's sum of products.
+    each kernel's sum of squares, then each pair's sum of products. `by_row` and `by_column` take
+    each kernel's sums, then each pair's if they have room.
     """
     top, bottom, left, right = tile
     height, width = bottom - top, right - left
@@ -63,9 +64,19 @@ def absorb(
 
             while pair < len(pairs) and max(pairs[pair, 0], pairs[pair, 1]) == k:
                 other, products = min(pairs[pair, 0], pairs[pair, 1]) % len(strips), zeros()
+                own = len(sources) + pair
                 for i in range(depth):
+                    row_sum = zeros()
                     for at in range(begin, width, WIDTH):
                         mine, theirs = load(strips, (slot, i, at)), load(strips, (other, i, at))
-                        products = products + mine * theirs
-                totals[len(sources) + pair] += total(products)
+                        if own < len(by_row):
+                            column = (own, left - first_column + at)
+                            store(by_column, column, load(by_column, column) + mine * theirs)
+                            row_sum = row_sum + mine * theirs
+                        else:
+                            products = products + mine * theirs
+                    if own < len(by_row):
+                        by_row[own, strip + i] += total(row_sum)
+                        products = products + row_sum
+                totals[own] += total(products)
                 pair += 1

@@ -1,4 +1,4 @@
-"""From command-line flags to the config that says the same."""
+"""From a command's flags, or a function's keywords, to the config that says the same."""
 
 from argparse import Namespace
 from pathlib import Path
@@ -14,11 +14,12 @@ Settings = dict[str, Any]
 
 _READING = (
     *("file", "y_file", "x", "y", "id", "label", "label_file", "groups", "exclude", "categorical"),
-    *("drop_missing", "sheet", "delimiter", "decimal", "header", "divide_by", "samples"),
+    *("drop_missing", "sheet", "delimiter", "decimal", "header", "divide_by", "samples", "given"),
 )
 _ANALYSIS = (
     *("standardize", "convention", "per_dimension", "shared", "kernel_y", "measure"),
     *("approximation", "features", "components", "permutations", "shift", "exchangeable"),
+    *("difference", "interval"),
 )
 _NEGATABLE = ("standardize", "header")
 

@@ -1,12 +1,11 @@
 """Analyses with no config file: the pipeline's own jobs, run in this process and kept in memory."""
 
 from argparse import Namespace
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from kernelsweep.cli.options import Settings
-from kernelsweep.common.threads import serial_blas, watcher
+from kernelsweep.answers.options import Settings, dataset_of
+from kernelsweep.common.threads import serial_blas
 from kernelsweep.config.paths import Place
 from kernelsweep.project.loading import Keys, parse_config
 from kernelsweep.project.project import Project
@@ -17,16 +16,19 @@ from kernelsweep.runner.publishing import contents
 if TYPE_CHECKING:
     import pandas as pd
 
+    from kernelsweep.data.readers.table import Table
+
 _FLAGS = {"name": "kernel", "function": "kernel", "parameters": "parameter", "rule": "bandwidth"}
 
 
 class Direct:
     """One data set, and any number of analyses of it. They share their artifacts."""
 
-    def __init__(self, args: Namespace, dataset: Settings) -> None:
-        self.dataset, self._args = dataset, args
+    def __init__(self, args: Namespace, held: "Table | None" = None) -> None:
+        """A table that is `held` stands in for the file."""
+        self.dataset, self._args, self._held = dataset_of(args), args, held
+        self.dataset |= {"file": held.path.name} if held else {}
         self._artifacts: dict[str, list[Any]] = {}
-        watcher.set(_progress_bar)
 
     def plan(self, analysis: Settings, **changes: Any) -> Plan:
         """`changes` are to the data set."""
@@ -37,17 +39,22 @@ class Direct:
             "datasets": {name: self.dataset | changes},
             "analyses": {self._args.command: analysis | {"data": name}},
         }
-        return Project(parse_config(given, Place(), _flag), Place(), Path()).plan(
-            self._args.command
-        )
+        place = Place(held=bool(self._held))
+        config = parse_config(given, place, _keyword if self._held else _flag)
+        return Project(config, place, Path()).plan(self._args.command)
 
     def artifact(self, plan: Plan, path: str) -> list[Any]:
         if path not in self._artifacts:
             job = plan.jobs[path]
             inputs = {each: self.artifact(plan, each) for each in job.inputs}
-            more = {"cached": False} if job.stage == "test" else {}
+            more: dict[str, Settings] = {
+                "test": {"cached": False},
+                "data": {"held": self._held} if self._held else {},
+            }
             with serial_blas:
-                self._artifacts[path] = list(parts_of(job, plan, inputs.__getitem__, **more))
+                self._artifacts[path] = list(
+                    parts_of(job, plan, inputs.__getitem__, **more.get(job.stage, {}))
+                )
         return self._artifacts[path]
 
     def first(self, plan: Plan, stage: str) -> Any:
@@ -66,17 +73,10 @@ class Direct:
         return contents(plan, lambda path: self.artifact(plan, path))[0]
 
 
-def _flag(keys: Keys) -> str:
+def _keyword(keys: Keys) -> str:
     key = "parameters" if "parameters" in keys else [k for k in keys if isinstance(k, str)][-1]
-    if len(keys) == 2:
-        return "the options"
-    return f"--{_FLAGS.get(key, key).replace('_', '-')}"
+    return "the options" if len(keys) == 2 else _FLAGS.get(key, key)
 
 
-def _progress_bar(results: Iterable[Any], total: int, label: str) -> Iterable[Any]:
-    """It shows on a terminal only, once the work has taken a second."""
-    if total < 2:
-        return results
-    from tqdm import tqdm
-
-    return tqdm(results, label, total, leave=False, delay=1, disable=None)
+def _flag(keys: Keys) -> str:
+    return _keyword(keys) if len(keys) == 2 else f"--{_keyword(keys).replace('_', '-')}"

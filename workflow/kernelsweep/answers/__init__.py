@@ -1,0 +1,1 @@
+"""Answers with no config file, which the commands and Python share."""

@@ -1,0 +1,207 @@
+"""The test of any pair of a question: its statistic, under the null that its design calls for."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from kernelsweep.common.arrays import Floats, require_count
+from kernelsweep.dependence.exact import require_room
+from kernelsweep.dependence.grouping import Grouping
+from kernelsweep.dependence.inference import pooling
+from kernelsweep.dependence.inference.banks import MOST_FEATURES, Bank, View, bank_of, is_swept
+from kernelsweep.dependence.inference.design import Design, Designer
+from kernelsweep.dependence.inference.feature_centring import centring
+from kernelsweep.dependence.inference.nulls import Flips, Null, Permutations, Shifts, Strata
+from kernelsweep.dependence.inference.one_kernel import (
+    PermutedFeatures,
+    permuted_statistics,
+    require_feasible,
+    unit_kernel,
+)
+from kernelsweep.dependence.inference.pooling import Evidence, KernelPairs
+from kernelsweep.dependence.inference.shuffles import TIED, Reordering, Rotations, Shuffles, seed_of
+from kernelsweep.dependence.question import Question
+
+Pair = tuple[int, int]  # Places among the grid's operands.
+
+PERMUTATIONS = 999
+# Features cannot hold the kernel of so many columns, so the exact one joins the pool while it can.
+_WIDE, _MOST_EXACT_ROWS = 64, 3000
+_KEPT_BYTES, _BYTES_IN_A_ROW = 1 << 28, 256
+
+
+class TestOptions(NamedTuple):
+    """What the user asked of a test."""
+
+    permutations: int | None = PERMUTATIONS  # None lets a screen spend them as it needs.
+    shift: bool = False
+    exchangeable: bool = False
+    sweep: bool = True  # Whether no bandwidth was named.
+    seed: int = 0
+
+
+class Drawn(NamedTuple):
+    """A pair's statistics under some draws."""
+
+    values: Floats  # What the p-value counts.
+    tied: float  # Values within this of each other are equal.
+    alignments: Floats  # Unbiased CKA by the pair's own kernels; rough, where the test pools.
+    evidence: Evidence | None = None  # Of the first draw.
+
+    def reaching(self, observed: float) -> int:
+        return int(np.count_nonzero(self.values >= observed - self.tied))
+
+
+class Tester:
+    def __init__(self, question: Question, options: TestOptions) -> None:
+        self.wanted = PERMUTATIONS if options.permutations is None else options.permutations
+        require_count("permutations", self.wanted)
+        require_count("seed", options.seed, 0)
+        self.question, self.options = question, options
+        self.design = Designer(question, options.shift, options.exchangeable).design
+        self._operands = question.grid.operands
+        self._rows = len(self._operands[0].data)
+        self._null, self._unit = (
+            cache(self._null_of),
+            cache(lambda k: unit_kernel(self._operands[k])),
+        )
+        self._bank = lru_cache(2 * (_KEPT_BYTES // (_BYTES_IN_A_ROW * self._rows) // 2))(
+            self._bank_of
+        )
+
+    def pools(self, pair: Pair) -> bool:
+        return self.options.sweep and any(is_swept(self._operands[k]) for k in pair)
+
+    def is_plain(self, pair: Pair, design: Design) -> bool:
+        """Whether its test is of one kernel a side, under orders of all the rows."""
+        labels = all(self._operands[k].kernel.reads == "labels" for k in pair)
+        reorders = design.null in ("permutations", "shifts") and not design.aside
+        return reorders and not labels and not self.pools(pair)
+
+    def most(self, design: Design) -> float:
+        """How many draws there are beside the observed one."""
+        return min(self.wanted, self._rows - 1) if design.null == "shifts" else np.inf
+
+    def require_finite(self, pair: Pair) -> None:
+        """Of a plain test's kernels."""
+        for k in pair:
+            self._unit(k)
+
+    def drawing(self, pair: Pair, design: Design) -> Callable[[range], Drawn]:
+        if not self.is_plain(pair, design):
+            return self._pooled(pair, design)
+        if not (approximation := self.question.grid.approximation):
+            return lambda draws: next(self.plainly([pair], design, draws))[1]
+        features = PermutedFeatures(self._operands[pair[0]], self._operands[pair[1]], approximation)
+
+        def drawn(draws: range) -> Drawn:
+            values = features.statistics(self._reordering(design), draws)
+            return Drawn(values, max(TIED, features.rounding), values)
+
+        return drawn
+
+    def plainly(
+        self, pairs: Sequence[Pair], design: Design, draws: range
+    ) -> Iterator[tuple[Pair, Drawn]]:
+        """Exact tests of one kernel a side, which are far quicker together than in turn."""
+        (xs, down), (ys, across) = (np.unique_inverse(side) for side in np.array(pairs).T)
+        wanted = np.zeros((len(xs), len(ys)), bool)
+        wanted[down, across] = True
+        require_feasible(self._rows, len(draws), len(pairs))
+        require_room([self._operands[k] for k in {*xs, *ys}])
+        on_x, on_y = ([self._unit(k) for k in side.tolist()] for side in (xs, ys))
+        for i, j, values in permuted_statistics(
+            on_x, on_y, wanted, self._reordering(design), draws
+        ):
+            yield (int(xs[i]), int(ys[j])), Drawn(values, TIED, values)
+
+    def method(self, pair: Pair, design: Design, draws: int | None) -> tuple[str, str]:
+        """The test's name, and that with what it compares and why it is the one."""
+        null = {"shifts": "circular shifts", "flips": "sign flips"}.get(design.null, "permutations")
+        name = " ".join(filter(None, [f"{draws:,}" if draws else "", null, design.of]))
+        kernels = "pooled over bandwidths" if self.pools(pair) else "of one kernel a side"
+        return name, f"{name}, {kernels}, since {design.why}"
+
+    def _reordering(self, design: Design) -> Reordering:
+        seed = seed_of(self.options.seed)
+        if design.null == "shifts":
+            return Rotations(self._rows, self.wanted, seed)
+        return Shuffles(Grouping.stretches(self._rows, 1), seed)
+
+    def _pooled(self, pair: Pair, design: Design) -> Callable[[range], Drawn]:
+        # Pairs whose designs differ only in words share their nulls and their features.
+        kind = design._replace(why="", of="", doubt="", may_be_sorted=False, narrowest=0.0)
+        null, widest = self._null(kind), max(self._operands[k].data.shape[1] for k in pair)
+        on_rows = (
+            Design("permutations", "", design.aside)
+            if design.null in ("permutations", "shifts")
+            else kind
+        )
+        ranked = self.pools(pair) and all(self._has_ranks(k) for k in pair)
+        views: list[View] = ["values", "ranks"] if ranked else ["values"]
+        sweeps = [
+            pooling.sweep_of(
+                view,
+                self._bank(pair[0], view, on_rows),
+                self._bank(pair[1], view, on_rows),
+                null,
+                design.narrowest,
+            )
+            for view in views
+        ]
+        is_wide = widest > _WIDE and MOST_FEATURES < self._rows <= _MOST_EXACT_ROWS
+        if is_wide and isinstance(null, Permutations | Shifts) and design.null != "between":
+            sweeps.insert(0, self._exact_pair(pair, null))
+
+        def drawn(draws: range) -> Drawn:
+            values, scores = pooling.pooled(sweeps, draws)
+            first = sweeps[0]
+            unit = first.deviations[0, 0] / first.lengths[0, 0] if scores[0][:, 0, 0].any() else 0.0
+            evidence = None if draws.start else pooling.strongest(sweeps, (z[0] for z in scores))
+            tied = pooling.TIED * (1 + float(np.abs(values).max()))
+            return Drawn(
+                values, tied, scores[0][:, 0, 0] * unit, evidence if self.pools(pair) else None
+            )
+
+        return drawn
+
+    def _has_ranks(self, k: int) -> bool:
+        return not is_swept(self._operands[k]) or self._operands[k].data.shape[1] <= MOST_FEATURES
+
+    def _exact_pair(self, pair: Pair, null: Permutations | Shifts) -> KernelPairs:
+        @cache
+        def statistics(draws: range) -> Floats:
+            x, y = ([self._unit(k)] for k in pair)
+            [(_, _, values)] = permuted_statistics(x, y, np.ones((1, 1), bool), null, draws)
+            return values[:, None, None]
+
+        one = np.ones((1, 1))
+        centre, deviation = 0 * one, one * (2 / (self._rows * (self._rows - 3))) ** 0.5
+        if isinstance(null, Shifts):
+            every = statistics(null.draws)
+            centre, deviation = every.mean(axis=0), every.std(axis=0).clip(TIED)
+        return KernelPairs("values", ((1,), (1,)), statistics, centre, deviation, one)
+
+    def _bank_of(self, k: int, view: View, design: Design) -> Bank:
+        if view == "ranks" and not is_swept(self._operands[k]):
+            return self._bank(k, "values", design)
+        return bank_of(
+            self._operands[k], view, self.options.sweep, centring(design, self._operands[k])
+        )
+
+    def _null_of(self, design: Design) -> Null:
+        seed, units = self.options.seed, design.units
+        match design.null:
+            case "shifts":
+                return Shifts(self._rows, self.wanted, seed)
+            case "flips":
+                return Flips(
+                    units or Grouping.stretches(self._rows, self._rows), seed, design.are_stretches
+                )
+            case "between" if units:
+                return Permutations(len(units), seed)
+        if isinstance(design.aside, Grouping):
+            return Strata(design.aside, seed)
+        return Permutations(self._rows, seed)
