@@ -15,6 +15,7 @@ from kernelsweep.kernels.rules import RULES
 from kernelsweep.runner.jobs import Plan
 
 _RULES = [*RULES, {"rule": "median", "percent": 15}]
+_RULE_NAMES = "scott", "silverman", "median", "median 15%", "mean"
 # Five more scores would take most of the time, so beyond the first number they use the second.
 _MOST_RULE_ROWS, _RULE_SAMPLE = 20_000, 10_000
 _GRID_ROWS, _GROUPED_GRID_ROWS, _GRID_STEPS = 3000, 1000, 19
@@ -109,7 +110,7 @@ class Comparing:
         scores = direct.table(self.headline).set_index("measure")
         lead, scored = scores.loc["cka_unbiased"].to_dict(), direct.first(self.headline, "score")
         detail = direct.first(self.headline, "test").details[0] if "pvalue" in lead else None
-        rules = {_name_of(row): row for row in self._rule_rows()}
+        rules = self._rule_rows(lead)
         return Comparison(
             n=scored.rows.item(),
             pvalue=_number(lead.get("pvalue")),
@@ -180,10 +181,19 @@ class Comparing:
         )
         is_quick = plain and draw.groups is None and all(s.values.shape[1] == 1 for s in draw.sides)
         whole = is_quick or draw.rows <= _MOST_RULE_ROWS
-        return self._direct.plan(self._by_rule, **({} if whole else self._sample(_RULE_SAMPLE)))
+        sample = {} if whole else self._sample(_RULE_SAMPLE)
+        named = self.analysis.keys() & {"bandwidth", "kernel"}
+        # The headline is the median rule's score, unless `rules.csv` needs a row for it.
+        others = [
+            rule for rule in _RULES if rule != "median" or sample or named or self._direct.writes
+        ]
+        return self._direct.plan(self._by_rule | {"bandwidth": others}, **sample)
 
-    def _rule_rows(self) -> list[dict[Any, Any]]:
-        return self._direct.table(self._rules).to_dict("records") if self._rules else []
+    def _rule_rows(self, lead: dict[Any, Any]) -> dict[str, dict[Any, Any]]:
+        if not self._rules:
+            return {}
+        rows = {_name_of(row): row for row in self._direct.table(self._rules).to_dict("records")}
+        return {name: rows.get(name, lead) for name in _RULE_NAMES}
 
     def _sample(self, rows: int) -> Settings:
         """None with `difference`: a sample's rows are not each other's neighbours."""

@@ -28,6 +28,7 @@ class Direct:
         """A table that is `held` stands in for the file."""
         self.dataset, self._args, self._held = dataset_of(args), args, held
         self.dataset |= {"file": held.path.name} if held else {}
+        self.writes = bool(getattr(args, "out", None))
         self._artifacts: dict[str, list[Any]] = {}
 
     def plan(self, analysis: Settings, **changes: Any) -> Plan:
@@ -41,7 +42,7 @@ class Direct:
         }
         place = Place(held=bool(self._held))
         config = parse_config(given, place, _keyword if self._held else _flag)
-        return Project(config, place, Path()).plan(self._args.command)
+        return Project(config, place, Path(), lasting=self.writes).plan(self._args.command)
 
     def artifact(self, plan: Plan, path: str) -> list[Any]:
         if path not in self._artifacts:

@@ -125,12 +125,16 @@ def is_graded(X: Rows) -> NDArray[np.bool_]:
     return graded
 
 
-def ranks(column: Rows) -> Floats:
-    """Between 0 and 1. Equal values share their middle rank."""
-    order = np.argsort(column)
-    ordered, shares = column[order], np.empty(len(column))
-    edges = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
-    shares[order] = np.repeat((edges[1:] + edges[:-1]) / (2 * len(column)), edges[1:] - edges[:-1])
+def ranks(columns: Rows) -> Floats:
+    """Along the last axis, between 0 and 1. Equal values share their middle rank."""
+    order, n = np.argsort(columns), columns.shape[-1]
+    ordered, shares = np.take_along_axis(columns, order, -1), np.empty(columns.shape)
+    is_first = np.ones(columns.shape, np.bool_)
+    is_first[..., 1:] = ordered[..., 1:] != ordered[..., :-1]
+    firsts = np.flatnonzero(is_first)
+    copies = np.diff(firsts, append=columns.size)
+    middles = np.repeat((firsts % n + copies / 2) / n, copies)
+    np.put_along_axis(shares, order, middles.reshape(columns.shape), -1)
     return shares
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kernelsweep.common.arrays import Rows
+from kernelsweep.common.arrays import Indices, Rows
 
 FEW_CLASSES = 12  # More would as likely be subjects, whose rows are not independent.
 _FEWEST_IN_A_CLASS = 4
@@ -33,3 +33,12 @@ def is_sorted(column: Rows, *, tested: bool) -> bool:
     is_rounded = len(gaps) < 0.8 * len(steps)
     erratic = change > (0.7 - tested * 1.6 / len(gaps) ** 0.5) * usual
     return bool(erratic or (tested and (is_grid or is_rounded)))
+
+
+def cycles(column: Rows) -> Indices | None:
+    """Each row's cycle, if the column keeps rising from one value, as visits or months do."""
+    steps = np.diff(column.astype(np.float64), prepend=column[0])
+    restarts = column[steps < 0]
+    if len(restarts) < 2 or np.count_nonzero(steps > 0) < 1.5 * len(restarts):
+        return None
+    return np.cumsum(steps < 0) if np.mean(restarts == column.min()) >= 0.8 else None

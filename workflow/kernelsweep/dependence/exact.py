@@ -11,6 +11,7 @@ from kernelsweep.backends.protocol import Placed
 from kernelsweep.backends.walk import Walk
 from kernelsweep.common import costs
 from kernelsweep.common.arrays import Floats
+from kernelsweep.common.blocks import row_blocks
 from kernelsweep.common.memory import fits, require_memory
 from kernelsweep.common.threads import in_order
 from kernelsweep.dependence.bump_form import bump_form, bumps_of
@@ -26,6 +27,8 @@ Pairs = Sequence[tuple[int, int]]
 Family = Sequence[Sequence[Operand]]
 # The places of the pairs that need no walk, and their tables: NaN where one is needed after all.
 Shortcut = tuple[list[int], Floats] | None
+
+_PAIRS_IN_A_WALK = 32
 
 
 def exact_products(family: Family, pairs: Pairs, by_row: bool = False) -> Floats:
@@ -146,6 +149,10 @@ def _among(pairs: Pairs, variables: Iterable[int]) -> tuple[list[int], Pairs]:
 
 
 def _walked(family: Family, pairs: Pairs, by_row: bool) -> Floats:
+    if len(pairs) > 8 * _PAIRS_IN_A_WALK and len(pairs) < 4 * len(_used(pairs)):
+        # Many variables against a few targets share little, and would make the tiles tiny.
+        pieces = [pairs[part] for part in row_blocks(len(pairs), _PAIRS_IN_A_WALK)]
+        return np.hstack(list(in_order(lambda some: _walked(family, some, by_row), pieces)))
     walk, places = walk_over(family, pairs)
     tables = np.dstack([walk.products(), walk.products_by_row()]) if by_row else walk.products()
     return (tables if len(places) == 1 else tables[places]).reshape(len(family), len(pairs), 3, -1)

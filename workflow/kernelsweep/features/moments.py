@@ -129,7 +129,7 @@ def products_by_row(x: FeatureRows, y: FeatureRows) -> Floats:
     means: list[Floats] = []
     forms: list[Floats] = []
     for own in columns:
-        totals, length = sums[-1, own[:-2]], sums[-1, own[-2]]
+        totals, length = sums[-1].take(own[:-2]), float(sums[-1].take(own[-2]))
         means.append(np.r_[totals, -1.0, (length - totals @ totals) / (2 * n - 2)] / (n - 2))
         forms.append(form := np.diag(np.r_[np.ones(len(totals)), 0.0, 0.0]))
         form[-1] -= means[-1]
@@ -140,8 +140,10 @@ def products_by_row(x: FeatureRows, y: FeatureRows) -> Floats:
     @np.errstate(over="ignore", invalid="ignore")
     def of_rows(rows: slice) -> list[Floats]:
         block = stack.block(rows)
-        sides = [block.take(own, axis=1) for own in columns]
-        diagonals = [side[:, -2] - 2 * (side @ u) for side, u in zip(sides, means, strict=True)]
+        sides: list[Floats] = [block[:, own] for own in columns]
+        diagonals = [
+            side[:, -2] - 2 * np.dot(side, u) for side, u in zip(sides, means, strict=True)
+        ]
         return [
             np.einsum("ij,ij->i", sides[a] @ middle, sides[b]) - diagonals[a] * diagonals[b]
             for (a, b), middle in zip(pairs, middles, strict=True)

@@ -29,11 +29,16 @@ class Weighted(NamedTuple):
 
 
 def cosines(shares: Floats, sigmas: Floats, count: int) -> Weighted:
-    """RBF kernels on a column between 0 and 1, as if mirrored at both ends: a cosine series."""
+    """RBF kernels on columns between 0 and 1, as if mirrored at both ends: a cosine series each.
+
+    `sigmas` has a line for each column. The columns' features lie side by side.
+    """
     frequencies = np.pi * np.arange(1, count + 1)
-    values = np.multiply.outer(shares.astype(np.float32), frequencies.astype(np.float32))
-    decay = np.multiply.outer(sigmas**2, frequencies[0] ** 2 - frequencies**2)
-    return Weighted(np.cos(values, out=values), np.exp(decay / 2))
+    values = shares.astype(np.float32, order="C")[..., None] * frequencies.astype(np.float32)
+    decay = sigmas.T[..., None] ** 2 * (frequencies[0] ** 2 - frequencies**2)
+    return Weighted(
+        *(a.reshape(len(a), -1) for a in (np.cos(values, out=values), np.exp(decay / 2)))
+    )
 
 
 def indicators(labels: Rows, most: int) -> Weighted:

@@ -33,13 +33,20 @@ _AS_JSON: dict[str, Any] = {
 
 
 class Project:
-    def __init__(self, config: Config, place: Place, origin: Path, in_conda: bool = False) -> None:
-        """`origin` is the file that the config came from."""
+    def __init__(
+        self,
+        config: Config,
+        place: Place,
+        origin: Path,
+        in_conda: bool = False,
+        lasting: bool = True,
+    ) -> None:
+        """`origin` is the file that the config came from. `lasting` is whether results are kept."""
         self.config, self.place, self.origin = config, place, origin
         self.store = Store(Path(os.path.relpath(place.path(config.results).resolve())))
         self._installed = None if in_conda else last_install()
         environment = file_digest(CONDA_ENVIRONMENT) if in_conda else None
-        self._builder = Builder(environment)
+        self._builder = Builder(environment, lasting)
         self._sources = Sources(self._builder, place, config.seed, lambda name: self._planner(name))
         self._planner: Callable[[str], Planner] = cache(
             lambda name: Planner(config.analyses[name], config.datasets, self._sources)

@@ -27,11 +27,14 @@ class Function:
 
 
 class Builder:
-    def __init__(self, environment: str | None) -> None:
-        """`environment` identifies the jobs' libraries, where those are not the ones here."""
+    def __init__(self, environment: str | None, lasting: bool = True) -> None:
+        """`environment` identifies the jobs' libraries, where those are not the ones here.
+
+        Unless the artifacts are `lasting`, their names skip our code, which is slow to read.
+        """
         self.jobs: dict[str, Job] = {}
         self.code: dict[str, Fingerprint] = {}
-        self._environment = environment
+        self._environment, self._lasting = environment, lasting
 
     def add(
         self,
@@ -76,12 +79,13 @@ class Builder:
     def _key(self, function: Function, stage: str) -> str:
         target, own = function.target, function.own
         if (key := " ".join([target, *own[1:]])) not in self.code:
-            worded = stage in WORDED_STAGES
-            found = (
-                own_fingerprint(target, *own)
-                if own
-                else fingerprint(f"kernelsweep.{target}", worded)
-            )
+            worded, whole = stage in WORDED_STAGES, f"kernelsweep.{target}"
+            if own:
+                found = own_fingerprint(target, *own)
+            elif self._lasting:
+                found = fingerprint(whole, worded)
+            else:
+                found = Fingerprint(whole, worded, whole, {}, {}, [])
             libraries = {"environment": self._environment} if self._environment else found.libraries
             self.code[key] = replace(found, libraries=libraries)
         return key

@@ -55,6 +55,8 @@ def find_delimiter(text: bytes) -> str:
     for delimiter in _DELIMITERS:
         if delimiter == " " and "\t" in samples:
             break
+        if delimiter != " " and delimiter.encode() not in text:
+            continue
         with suppress(ValueError):
             rows = first_rows(text, delimiter)
             if rows and usual_width(rows) > 1:

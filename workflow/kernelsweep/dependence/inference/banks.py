@@ -1,12 +1,12 @@
 """A variable's kernels, as the weighted features that a pooled test compares."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
-from kernelsweep.common.arrays import Floats, Rows, as_floats, is_graded, ranks
+from kernelsweep.common.arrays import Floats, Rows, is_graded, ranks
 from kernelsweep.common.blocks import row_blocks
 from kernelsweep.features.weighted import Weighted, cosines, indicators, leading
 from kernelsweep.kernels.catalogue import Rbf
@@ -20,81 +20,93 @@ SCALES: dict[View, tuple[float, ...]] = {
     "values": (1, 1 / 2, 1 / 4),
     "ranks": (1, 1 / 2, 1 / 4, 1 / 8, 1 / 16),
 }
-MEDIAN_OF_RANKS = 1 - 0.5**0.5
+_MEDIAN_OF_RANKS = 1 - 0.5**0.5
 MOST_FEATURES = 128
 _FEWEST_FEATURES, _MOST_VALUES = 32, 1 << 25
 _REACH = 3  # In sigmas from the median. A single column's values beyond it count as equal.
 
 
 class Bank:
-    """Centred features, and each kernel's trace and U-centred length."""
+    """Centred features of one variable, or of several columns side by side.
 
-    def __init__(self, features: Weighted, scales: tuple[float, ...]) -> None:
-        self.values, self.scales = features.values, scales
-        weights = features.weights / np.abs(features.weights).max(axis=1, keepdims=True).clip(
-            1e-300
-        )
-        self.weights = weights.astype(np.float32)
-        n, width = self.values.shape
-        scatter, diagonals = np.zeros((width, width)), np.zeros(len(weights))
+    The other arrays have a line for each: its kernels' weights, traces and U-centred lengths.
+    """
+
+    def __init__(self, features: Weighted, scales: tuple[float, ...], variables: int) -> None:
+        self.values, self.scales = features.values, scales[: len(features.weights)]
+        weights = features.weights.reshape(len(self.scales), variables, -1).swapaxes(0, 1)
+        weights = weights / np.abs(weights).max(axis=2, keepdims=True).clip(1e-300)
+        self.weights, n, width = weights.astype(np.float32), len(self.values), weights.shape[2]
+        scatter, diagonals = np.zeros((variables, width, width)), np.zeros(weights.shape[:2])
         for rows in row_blocks(n, 1 << 14):
-            block = self.values[rows]
-            scatter += block.T @ block
-            diagonals += np.square(np.square(block) @ weights.T).sum(axis=0)
-        self.traces = weights @ scatter.diagonal()
-        whole = ((weights @ np.square(scatter)) * weights).sum(axis=1)
+            block = self.values[rows].reshape(-1, variables, width).swapaxes(0, 1)
+            scatter += block.mT @ block
+            diagonals += np.square(self.weights @ np.square(block).mT, dtype=float).sum(axis=2)
+        self.traces = np.einsum("vkr,vrr->vk", weights, scatter)
+        whole = ((weights @ np.square(scatter)) * weights).sum(axis=2)
         squares = whole - n / (n - 2) * diagonals + self.traces**2 / ((n - 1) * (n - 2))
-        # A kernel that is flat off its diagonal has no length, and so no say.
-        self.lengths: Floats = np.sqrt(np.where(squares > 1e-5 * whole, squares, np.inf))
+        # A kernel that is flat off its diagonal, or is only rounding, has no length and so no say.
+        has_length = (squares > 1e-5 * whole) & (whole > (1e-10 * n) ** 2)
+        self.lengths: Floats = np.sqrt(np.where(has_length, squares, np.inf))
 
 
 def is_swept(operand: Operand) -> bool:
     return isinstance(operand.kernel, Radial) and operand.sigma is not None
 
 
-def bank_of(operand: Operand, view: View, sweep: bool, centred: Callable[[Rows], Rows]) -> Bank:
-    """Without `sweep`, or where the kernel has no bandwidth, it holds that kernel alone."""
-    _, data, kernel, _ = operand
+def is_lone_column(operand: Operand) -> bool:
+    """Whether its swept features are a cosine series, which can be made for many at once."""
+    is_rbf = isinstance(operand.kernel, Rbf) and is_swept(operand)
+    return is_rbf and operand.data.shape[1] == 1 and bool(is_graded(operand.data))
+
+
+def bank_of(
+    operands: Sequence[Operand], view: View, sweep: bool, centred: Callable[[Rows], Rows]
+) -> Bank:
+    """Of one operand, or of lone columns. Without `sweep` or a bandwidth, it holds one kernel."""
+    _, data, kernel, _ = first = operands[0]
     most = min(max(_MOST_VALUES // len(data), _FEWEST_FEATURES), MOST_FEATURES)
-    scales = SCALES[view] if sweep and is_swept(operand) else (1,)
+    scales = SCALES[view] if sweep and is_swept(first) else (1,)
     if kernel.reads == "labels":
         features = indicators(data[:, 0], most)
     elif len(scales) == 1 or not isinstance(kernel, Radial):
         features = leading(data, [kernel], most)
+    elif is_lone_column(first):
+        columns = np.array([operand.data[:, 0] for operand in operands], dtype=np.float64)
+        sigmas = np.multiply.outer(np.array([operand.sigma for operand in operands]), scales)
+        features = _of_ranks(columns, most) if view == "ranks" else _of_values(columns, sigmas)
     elif view == "ranks":
-        features = _of_ranks(data, np.multiply(scales, MEDIAN_OF_RANKS), most)
-    elif data.shape[1] == 1 and isinstance(kernel, Rbf):
-        features = _of_column(as_floats(data)[:, 0], np.multiply(scales, kernel.sigma))
+        features = _of_all_ranks(data, most)
     else:
         features = leading(data, [replace(kernel, sigma=kernel.sigma * s) for s in scales], most)
-    values = centred(features.values)
-    if np.abs(values).max() < 1e-5:  # All that is left is rounding.
-        values[:] = 0.0
-    return Bank(features._replace(values=values), scales[: len(features.weights)])
+    return Bank(features._replace(values=centred(features.values)), scales, len(operands))
 
 
-def _of_column(column: Floats, sigmas: Floats) -> Weighted:
-    centre, reach = np.partition(column, len(column) // 2)[len(column) // 2], _REACH * sigmas[0]
-    near = (column - centre).clip(-reach, reach)
-    low, width = near.min(), np.ptp(near) or 1.0
-    if ((near == low) | (near == near.max())).all():
-        return cosines((near - low) / width, sigmas[:1], 1)
-    return cosines((near - low) / width, sigmas / width, 16)
+def _of_values(columns: Floats, sigmas: Floats) -> Weighted:
+    half, reach = columns.shape[1] // 2, _REACH * sigmas[:, :1]
+    near = (columns - np.partition(columns, half)[:, half, None]).clip(-reach, reach)
+    near -= near.min(axis=1, keepdims=True)
+    widths = near.max(axis=1, keepdims=True)
+    return cosines((near / widths).T, sigmas / widths, 16)
 
 
-def _of_ranks(data: Rows, sigmas: Floats, most: int) -> Weighted:
+def _of_ranks(columns: Rows, most: int) -> Weighted:
+    sigmas = np.tile(np.multiply(SCALES["ranks"], _MEDIAN_OF_RANKS), (len(columns), 1))
+    return cosines(ranks(columns).T, sigmas, min(most, 32 if columns.shape[1] < 300 else 40))
+
+
+def _of_all_ranks(data: Rows, most: int) -> Weighted:
     """The sum of a kernel on each column, so that no column's units or noise can hide another."""
     graded = is_graded(data)
-    numbers = int(graded.sum())
-    room = (most - (len(graded) - numbers)) // max(numbers, 1)
-    count = max(min(room, 32 if len(data) < 300 else 48), 1)
-    parts = [
-        cosines(ranks(column), sigmas, count)
-        if is_number
-        else cosines((column > column.min()) / 2, sigmas, 1)
-        for column, is_number in zip(data.T, graded, strict=True)
-    ]
-    values, weights = (
-        np.hstack(each) if len(each) > 1 else each[0] for each in zip(*parts, strict=True)
+    marks = (data[:, ~graded] > data[:, ~graded].min(axis=0)).astype(np.float32)
+    if not graded.any():
+        return Weighted(marks, np.ones((1, marks.shape[1])))
+    values, weights = _of_ranks(
+        data.T[graded], max((most - marks.shape[1]) // int(graded.sum()), 1)
     )
-    return Weighted(values, weights if graded.any() else weights[:1])
+    if not marks.size:
+        return Weighted(values, weights)
+    return Weighted(
+        np.hstack([values, marks]),
+        np.pad(weights, [(0, 0), (0, marks.shape[1])], constant_values=1),
+    )

@@ -19,6 +19,7 @@ TREND = (
     "merely sorted, `exchangeable` (--exchangeable)"
 )
 _ROWS_FOR_THE_MEDIAN = 12  # Independent ones; and twice as many for each halving.
+_SHORT, _MILD = 60, 3  # So few rows, or so small a factor, may be a table in batches.
 _TRUSTED_COLUMNS, _TRUSTED_ROWS_PER_TERM = 3, 25
 
 
@@ -138,10 +139,12 @@ class Designer:
             return plain._replace(why="the order of the rows looks harmless")
         if reading.kind == "sorted":
             return plain._replace(why=f"the rows look merely sorted by {reading.key}")
+        if runs := reading.cycles:
+            why = f"{reading.key} runs through the same values again and again, as visits do"
+            return Design("flips", why, units=runs, of=f"of {len(runs):,} cycles")
         blocks, why = self._blocks(reading), "neighbouring rows resemble each other on both sides"
-        design = plain._replace(
-            why=why, units=blocks, may_be_sorted=bool(reading.key), narrowest=narrowest
-        )
+        in_doubt = bool(reading.key) or self._rows < _SHORT or reading.factor < _MILD
+        design = plain._replace(why=why, units=blocks, may_be_sorted=in_doubt, narrowest=narrowest)
         if not plain.aside:
             return design._replace(null="shifts")
         within = f", {plain.of}" if plain.of.startswith("within") else ""

@@ -1,6 +1,6 @@
 """What a design takes out of a variable's features before they are compared."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -14,26 +14,27 @@ _WAVES = 3
 _COMMON_COURSE = 0.2  # Of a column's variance within subjects.
 
 
-def centring(design: Design, operand: Operand) -> Callable[[Rows], Rows]:
-    """The function may write to the features that it is given."""
-    visits = _idle_visits(design.units, operand) if design.has_visits and design.units else None
+def centring(design: Design, operands: Sequence[Operand]) -> Callable[[Rows], Rows]:
+    """The function takes the operands' features side by side, and may write to them."""
 
     def centred(values: Rows) -> Rows:
         if design.null == "between" and design.units:
             values = design.units.means(values).astype(np.float32)
         values -= design.aside.fitted(values) if design.aside else values.mean(axis=0, dtype=float)
-        if visits is not None:
-            values -= visits @ (visits.T @ values)
+        if design.has_visits and design.units:
+            visits = _visits(design.units)
+            idle = [not _follows(operand, visits, design.units) for operand in operands]
+            values -= visits @ (visits.T @ values * np.repeat(idle, values.shape[1] // len(idle)))
         return values
 
     return centred
 
 
-def _idle_visits(subjects: Grouping, operand: Operand) -> Rows | None:
-    """An orthonormal basis of slow functions of the visit, unless the variable follows them.
+def _visits(subjects: Grouping) -> Rows:
+    """An orthonormal basis of slow functions of the visit.
 
     Where each subject drifts its own way, X and Y both spread out at the first and last visits,
-    which is no relation between them. But a course that they share may be the very question.
+    which is no relation between them.
     """
     n = len(subjects.codes)
     visit = np.empty(n)
@@ -41,8 +42,12 @@ def _idle_visits(subjects: Grouping, operand: Operand) -> Rows | None:
     phases = np.pi * (visit + 0.5) / subjects.sizes[subjects.codes]
     waves: Floats = np.cos(np.outer(phases, np.arange(1, _WAVES + 1)))
     vectors, sizes, _ = np.linalg.svd(waves - subjects.fitted(waves), full_matrices=False)
-    basis, columns = vectors[:, sizes > 1e-6], as_floats(spaced(operand.data.T, 64).T)
+    return vectors[:, sizes > 1e-6].astype(np.float32)
+
+
+def _follows(operand: Operand, visits: Rows, subjects: Grouping) -> bool:
+    """Whether the subjects share a course over their visits, which may be the very question."""
+    columns = as_floats(spaced(operand.data.T, 64).T)
     columns = columns - subjects.fitted(columns)
-    course = np.square(basis.T @ columns).sum(axis=0)
-    follows = course > _COMMON_COURSE * np.square(columns).sum(axis=0)
-    return None if follows.any() else basis.astype(np.float32)
+    course = np.square(visits.T @ columns).sum(axis=0)
+    return bool((course > _COMMON_COURSE * np.square(columns).sum(axis=0)).any())

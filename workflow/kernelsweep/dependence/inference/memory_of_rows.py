@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 
@@ -26,21 +25,25 @@ class Traces:
             )
         else:
             self.columns = spaced(operand.data.T, min(max(_MOST_VALUES // n, 2), _MOST_COLUMNS)).T
-            shares = np.array([ranks(column) for column in self.columns.T]).T
+            shares = ranks(np.ascontiguousarray(self.columns.T)).T
             series = np.hstack([shares, np.abs(shares - 0.5)])
         series = centred(series)
         lengths = np.sqrt(np.square(series).sum(axis=0))
         self.series = (series / np.where(lengths > 1e-9, lengths, np.inf)).T.copy()
         spectra = np.fft.rfft(self.series, 1 << math.ceil(math.log2(1.5 * n)))
-        self._power = np.square(spectra.real) + np.square(spectra.imag)
-        self.correlations = np.fft.irfft(self._power)[:, 1 : n // 2 + 1].copy()
+        power = np.square(spectra.real) + np.square(spectra.imag)
+        self.correlations = np.fft.irfft(power)[:, 1 : n // 2 + 1].copy()
+        self.chance = self._chance(power)
+
+    def most_orderly(self) -> Floats:
+        """The ranks of a few columns."""
+        return self.series[np.argsort(self.chance[: self.columns.shape[1]])[:3]]
 
     def behind(self, trace: int) -> Floats:
         """The column that this series comes from."""
         return self.columns[:, trace % self.columns.shape[1]].astype(float)
 
-    @cached_property
-    def chance(self) -> Floats:
+    def _chance(self, power: Floats) -> Floats:
         """For each series, about how often independent rows would look as orderly.
 
         It looks at neighbours, at slow swings, and at every single lag, as for a period.
@@ -51,8 +54,8 @@ class Traces:
         nearest = (np.abs(lags[:, 0] + 1 / n) - np.maximum(lone - 4 / n, 0)) * math.sqrt(n)
         any_lag = (np.abs(lags).max(axis=1) - 2 * lone) * math.sqrt(n)
         bands = 2 ** np.arange(1, max(int(math.log2(n / 4)), 1) + 1)
-        steps = self._power.shape[1] - 1
-        shares = np.cumsum(self._power, axis=1)[:, bands * steps // n] / steps
+        steps = power.shape[1] - 1
+        shares = np.cumsum(power, axis=1)[:, bands * steps // n] / steps
         # Wilson and Hilferty's cube root makes a chi-square all but normal.
         slow = (np.cbrt(shares * n / bands) - 1 + 2 / (9 * bands)) * np.sqrt(4.5 * bands)
         tests = 3 * _tail(nearest), 3 * len(bands) * _tail(slow.max(axis=1)), 3 * n * _tail(any_lag)

@@ -1,7 +1,7 @@
 """The ways in which a test breaks any relation between two banks of kernels.
 
-With features A and B, every kernel pair's statistic is a weighted sum of the squares of AᵀB. So a
-null only has to give that product under each of its draws, of which number 0 is the observed one.
+With X's features A and Y's B, each kernel pair's statistic is a weighted sum of the squares of BᵀA.
+So a null only has to give that product under each of its draws. Number 0 is the observed one.
 """
 
 from abc import ABC, abstractmethod
@@ -19,10 +19,11 @@ from kernelsweep.dependence.grouping import Grouping
 from kernelsweep.dependence.inference.banks import Bank
 from kernelsweep.dependence.inference.shuffles import Rotations, Shuffles, seed_of, uniforms
 
-Crosses = Callable[[range], Rows]  # For some draws, each one's AᵀB.
-Statistics = Callable[[range], Floats]  # Likewise, in shape (draws, X's kernels, Y's kernels).
+Crosses = Callable[[range], Rows]  # For some draws, each one's BᵀA.
+Statistics = Callable[[range], Floats]  # In shape (draws, X's variables, their kernels, Y's).
 
 _PIECE_VALUES = 1 << 19
+_TABLE_DRAWS = 256  # At a time, so that each reading of a table serves many.
 _FEWEST_ROWS_IN_BLOCKS, _BLOCK_COUNTS = 160, range(28, 41)
 _MOST_UNITS, _FEW_STRATA = 256, 12
 _PILOT = range(1 << 40, (1 << 40) + 256)
@@ -67,33 +68,47 @@ class Permutations(Null):
         return orders
 
     def statistics(self, x: Bank, y: Bank) -> Statistics:
-        crosses = self.crosses(x.values, y.values)
-        return _weighed(lambda draws: np.square(crosses(draws))[:, None], x, y)
+        crosses = self.crosses(x, y)
+        step = (
+            max(4 * _step(x, y), _TABLE_DRAWS) if self._has_table(x) else _step(x, y, y.values.size)
+        )
+        return _weighed(
+            lambda draws: np.square(found := crosses(draws), out=found)[:, None], x, y, step
+        )
 
     def scale(self, statistics: Statistics, x: Bank, y: Bank) -> tuple[Floats, Floats]:
         n = len(x.values)
-        deviations = np.outer(x.lengths, y.lengths) * (2 / (n * (n - 3))) ** 0.5
-        return np.outer(x.traces, y.traces) / (n - 1), deviations
+        deviations = x.lengths[..., None] * y.lengths * (2 / (n * (n - 3))) ** 0.5
+        return x.traces[..., None] * y.traces / (n - 1), deviations
 
-    def crosses(self, A: Rows, B: Rows) -> Crosses:
-        count, height = self._blocks.shape
-        if height == 1:
-            return lambda draws: A.T @ B.take(self._of_blocks(draws), axis=0)
+    def crosses(self, x: Bank, y: Bank, rows: Indices | slice = slice(None)) -> Crosses:
+        A, B = x.values[rows], y.values[rows]
+        if self._has_table(x):
+            return self._tabled(A, B)
+        return lambda draws: _reordered(A, B, self.orders(draws))
+
+    def _has_table(self, x: Bank) -> bool:
+        """Many variables come together only for a few draws, which would not repay one."""
+        return self._blocks.shape[1] > 1 and len(x.weights) == 1
+
+    def _tabled(self, A: Rows, B: Rows) -> Crosses:
+        (count, height), shape = self._blocks.shape, (B.shape[1], A.shape[1])
 
         def of_rows(part: slice) -> Rows:
             blocks = self._blocks[:, part]
-            return np.asarray(A[blocks.T].reshape(blocks.shape[1], -1).T @ B[blocks])
+            return np.asarray(B[blocks.T].reshape(blocks.shape[1], -1).T @ A[blocks])
 
-        parts = iter(in_order(of_rows, row_blocks(height, 1024)))
-        table = next(parts).reshape(count, count, -1)  # By Y's block, and then by X's.
+        parts = iter(in_order(of_rows, row_blocks(height, 2048)))
+        table = next(parts).reshape(count, count, -1)  # By X's block, and then by Y's.
         for part in parts:
             table += part.reshape(table.shape)
-        table[:, 0] += (A[self._left_over].T @ B[self._left_over]).ravel()
+        table[0] += (B[self._left_over].T @ A[self._left_over]).ravel()
 
         def of_draws(draws: range) -> Rows:
-            sums = np.empty((len(draws), table.shape[2]), np.float32)
-            host.sum_chosen(table, self._of_blocks(draws), sums)
-            return sums.reshape(len(draws), A.shape[1], B.shape[1])
+            part = host.buffer(count, count, 1).view(np.float32)
+            sums = host.buffer(1, len(draws), -(-table.shape[2] // 2))[0].view(np.float32)
+            host.sum_chosen(table, self._of_blocks(draws), part, sums)
+            return np.asarray(sums[:, : table.shape[2]].reshape(len(draws), *shape))
 
         return of_draws
 
@@ -113,26 +128,26 @@ class Strata(Null):
 
     def statistics(self, x: Bank, y: Bank) -> Statistics:
         A, B = x.values, y.values
-        each = [(len(rows), null.crosses(A[rows], B[rows])) for rows, null in self._strata]
+        each = [(len(rows), null.crosses(x, y, rows)) for rows, null in self._strata]
 
         def together(draws: range) -> Rows:
-            return np.asarray(
-                np.square(A.T @ B.take(self._shuffles.orders(draws), axis=0))[:, None]
-            )
+            return np.square(_reordered(A, B, self._shuffles.orders(draws)))[:, None]
 
         def both(draws: range) -> Rows:
-            sums = np.zeros((len(draws), 2, A.shape[1], B.shape[1]), np.float32)
+            sums = np.zeros((len(draws), 2, B.shape[1], A.shape[1]), np.float32)
             for size, crosses in each:
                 sums[:, 0] += (own := crosses(draws))
                 sums[:, 1] += np.square(own) * (len(A) / size)
             np.square(sums[:, 0], out=sums[:, 0])
             return sums
 
-        return _weighed(both, x, y) if each else _weighed(together, x, y, B.size)
+        if each:
+            return _weighed(both, x, y, _step(x, y, _FEWEST_ROWS_IN_BLOCKS * B.shape[1]))
+        return _weighed(together, x, y, _step(x, y, B.size))
 
 
 class Flips(Null):
-    """A random sign on each unit's part in AᵀB. Only the units need be independent.
+    """A random sign on each unit's part in BᵀA. Only the units need be independent.
 
     Stretches of a series are not, where they meet, so the products of neighbours are left out.
     """
@@ -148,12 +163,12 @@ class Flips(Null):
         self._signs = lru_cache(256)(self._drawn_signs)
 
     def statistics(self, x: Bank, y: Bank) -> Statistics:
-        shape = x.values.shape[1], y.values.shape[1]
+        shape = y.values.shape[1], x.values.shape[1]
         parts = np.empty((self._count, shape[0] * shape[1]), np.float32)
 
         def fill(batch: tuple[Indices, Indices]) -> None:
             units, rows = batch
-            parts[units] = (x.values[rows].mT @ y.values[rows]).reshape(len(units), -1)
+            parts[units] = (y.values[rows].mT @ x.values[rows]).reshape(len(units), -1)
 
         for_each(fill, self._batches)
 
@@ -163,7 +178,7 @@ class Flips(Null):
                 found -= 2 * (signs[:, 1:] * signs[:, :-1]) @ (parts[1:] * parts[:-1])
             return np.asarray(found.reshape(-1, 1, *shape))
 
-        return _weighed(squares, x, y)
+        return _weighed(squares, x, y, _step(x, y))
 
     def _drawn_signs(self, draws: range) -> Rows:
         signs = np.where(uniforms(self._seed, draws, self._count) < 0.5, -1, 1).astype(np.float32)
@@ -189,7 +204,9 @@ class Shifts(Null):
         def of_features(some: slice) -> Floats:
             products = np.fft.rfft(A[..., some], axis=0).conj().mT @ spectra
             crosses = np.fft.irfft(products, steps, axis=0)
-            return np.asarray(x.weights[:, some] @ (np.square(crosses) @ y.weights.T), float)
+            return np.asarray(
+                x.weights[..., some] @ (np.square(crosses) @ y.weights[0].T)[:, None], float
+            )
 
         width = max((1 << 21) // (steps * max(B.shape[1:])), 1)
         every = np.asarray(sum(in_order(of_features, row_blocks(A.shape[2], width))))
@@ -201,23 +218,32 @@ class Shifts(Null):
         return every.mean(axis=0), every.std(axis=0)
 
 
-def _weighed(squares: Crosses, x: Bank, y: Bank, values_in_a_draw: int = 0) -> Statistics:
-    """`squares` has shape (draws, versions, X's features, Y's). Versions join X's kernels."""
-    rows = min(len(y.values), _FEWEST_ROWS_IN_BLOCKS)
-    size = max(values_in_a_draw, y.values.shape[1] * max(x.values.shape[1], rows))
-    step = max(_PIECE_VALUES // size, 1)
+def _reordered(A: Rows, B: Rows, orders: Orders) -> Rows:
+    """BᵀA under each order of B's rows, as one matrix product."""
+    crosses: Rows = B.take(orders.T, axis=0).reshape(len(B), -1).T @ A
+    return crosses.reshape(len(orders), B.shape[1], A.shape[1])
+
+
+def _step(x: Bank, y: Bank, gathered: int = 0) -> int:
+    """How many draws fit in cache, if each also gathers so many values."""
+    return max(_PIECE_VALUES // max(x.values.shape[1] * y.values.shape[1], gathered), 1)
+
+
+def _weighed(squares: Crosses, x: Bank, y: Bank, step: int) -> Statistics:
+    """`squares` has shape (draws, versions, Y's features, X's). Versions join X's kernels."""
+    on_x, on_y = x.weights, y.weights[0]
 
     def of_piece(draws: range) -> Floats:
-        found = squares(draws)
-        across = found.reshape(-1, found.shape[-1]) @ y.weights.T
-        weighed = x.weights @ across.reshape(*found.shape[:-1], -1)
-        return np.asarray(weighed.reshape(len(draws), -1, len(y.weights)), float)
+        down = on_y @ squares(draws)
+        both = down.reshape(-1, len(on_x), on_x.shape[2]).swapaxes(0, 1) @ on_x.mT
+        arranged = both.reshape(len(on_x), *down.shape[:3], -1).transpose(1, 0, 2, 4, 3)
+        return np.asarray(arranged.reshape(len(draws), len(on_x), -1, len(on_y)), float)
 
     def of_draws(draws: range) -> Floats:
         pieces = [draws[k : k + step] for k in range(0, len(draws), step)]
         spread = (
             in_order(of_piece, pieces, "permutations")
-            if len(pieces) > 12
+            if len(draws) * on_x[:, 0].size * on_y.shape[1] > 1 << 22
             else map(of_piece, pieces)
         )
         return np.concatenate(list(spread))

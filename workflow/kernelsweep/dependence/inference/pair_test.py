@@ -1,11 +1,12 @@
 """The test of one pair, with all that there is to say about it."""
 
-import math
 from typing import NamedTuple
 
 from kernelsweep.common.threads import serial_blas
 from kernelsweep.dependence.inference.tester import Drawn, Tester, TestOptions
 from kernelsweep.dependence.question import Question
+
+_SMALL = 0.01  # A cautious p-value this small needs no second opinion.
 
 
 class Outcome(NamedTuple):
@@ -23,14 +24,12 @@ def run_test(question: Question, options: TestOptions) -> Outcome:
     with serial_blas:
         design = tester.design(*pair)
         count = int(min(tester.wanted, tester.most(design)))
-        drawn = tester.drawing(pair, design)(range(count + 1))
-    reaching, doubt = drawn.reaching(drawn.values[0]), design.doubt
-    if design.may_be_sorted and reaching > 1:
+        [drawn] = tester.drawing([pair], design)(range(count + 1))
+    pvalue, doubt = drawn.reaching(drawn.values[0]) / (count + 1), design.doubt
+    if design.may_be_sorted and pvalue > _SMALL:
         plain = run_test(question, options._replace(exchangeable=True)).pvalue
-        if not math.isclose(plain, reaching / (count + 1)):
+        if plain < pvalue / 2:
             other = "if the rows are independent and merely sorted, `exchangeable` (--exchangeable)"
             doubt = "; ".join(filter(None, [doubt, f"{other} gives p = {plain:.3g}"]))
     statistic = "Unbiased CKA" if tester.is_plain(pair, design) else "Pooled z-score"
-    return Outcome(
-        reaching / (count + 1), *tester.method(pair, design, count), doubt, drawn, statistic
-    )
+    return Outcome(pvalue, *tester.method(pair, design, count), doubt, drawn, statistic)

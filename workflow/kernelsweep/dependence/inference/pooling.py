@@ -43,49 +43,44 @@ class Evidence(NamedTuple):
 
 
 class KernelPairs(NamedTuple):
-    """Some pairs of kernels. `statistics` gives each draw's, in shape (draws, X's, Y's)."""
+    """Some pairs of kernels. `statistics` gives each draw's, as a null does."""
 
     view: View
     scales: tuple[tuple[float, ...], tuple[float, ...]]
     statistics: Callable[[range], Floats]
     centres: Floats
     deviations: Floats
-    lengths: Floats  # What turns a centred statistic into an alignment.
+    units: Floats  # What turns a z into an alignment.
 
 
 def sweep_of(view: View, x: Bank, y: Bank, null: Null, narrowest: float) -> KernelPairs:
     statistics = null.statistics(x, y)
     centres, deviations = null.scale(statistics, x, y)
-    versions = len(centres) // len(x.lengths), 1
-    lengths = np.tile(np.outer(x.lengths, y.lengths), versions)
+    versions = centres.shape[1] // len(x.scales), 1
+    lengths = np.tile(x.lengths[..., None] * y.lengths, versions)
     usable = np.tile(np.minimum.outer(x.scales, y.scales) >= narrowest, versions)
-    usable &= np.isfinite(lengths) & (deviations > 1e-5 * np.abs(centres))
-    return KernelPairs(
-        view,
-        (x.scales, y.scales),
-        statistics,
-        centres,
-        np.where(usable, deviations, np.inf),
-        lengths,
-    )
+    usable = usable & np.isfinite(lengths) & (deviations > 1e-5 * np.abs(centres))
+    units = np.where(usable, deviations, 0.0) / lengths
+    deviations = np.where(usable, deviations, np.inf)
+    return KernelPairs(view, (x.scales, y.scales), statistics, centres, deviations, units)
 
 
 def pooled(sweeps: Iterable[KernelPairs], draws: range) -> tuple[Floats, list[Floats]]:
-    """Each draw's pooled value, in which every sweep weighs the same; and each sweep's z."""
+    """Each draw's and variable's pooled value, in which all sweeps weigh alike; and each z."""
     scores = [(each.statistics(draws) - each.centres) / each.deviations for each in sweeps]
-    flat = [z.reshape(len(z), -1) for z in scores]
-    top = np.max([z.max(axis=1) for z in flat], axis=0)
-    mean = sum(np.exp(z - top[:, None]).mean(axis=1) for z in flat) / len(flat)
+    flat = [z.reshape(*z.shape[:2], -1) for z in scores]
+    top = np.max([z.max(axis=2) for z in flat], axis=0)
+    mean = sum(np.exp(z - top[..., None]).mean(axis=2) for z in flat) / len(flat)
     return top + np.log(mean), scores
 
 
-def strongest(sweeps: Iterable[KernelPairs], observed: Iterable[Floats]) -> Evidence:
-    def within(sweep: KernelPairs, z: Floats) -> Evidence:
-        at = i, j = divmod(int(z.argmax()), z.shape[1])
-        alignment = z[at] * sweep.deviations[at] / sweep.lengths[at] if z[at] else 0.0
-        on_x, on_y = sweep.scales
-        return Evidence(
-            sweep.view, on_x[i % len(on_x)], on_y[j], float(z[at]), min(float(alignment), 1.0)
-        )
+def strongest(sweeps: Iterable[KernelPairs], scores: Iterable[Floats], variable: int) -> Evidence:
+    """In the first draw."""
 
-    return max(map(within, sweeps, observed), key=lambda evidence: evidence.z)
+    def within(sweep: KernelPairs, z: Floats) -> Evidence:
+        i, j = divmod(int(z[0, variable].argmax()), z.shape[3])
+        best, (on_x, on_y) = float(z[0, variable, i, j]), sweep.scales
+        alignment = min(best * float(sweep.units[variable, i, j]), 1.0)
+        return Evidence(sweep.view, on_x[i % len(on_x)], on_y[j], best, alignment)
+
+    return max(map(within, sweeps, scores), key=lambda evidence: evidence.z)

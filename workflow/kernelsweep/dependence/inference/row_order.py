@@ -1,14 +1,15 @@
-"""What the order of the rows means for a pair: nothing, a sorted table, a series or a trend."""
+"""What the order of the rows means for a pair: nothing, a sorting, a series, cycles or a trend."""
 
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property
+from itertools import product
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from kernelsweep.common.arrays import Floats, Rows, is_graded
 from kernelsweep.common.blocks import spaced
-from kernelsweep.common.sorting import is_in_classes, is_sorted
+from kernelsweep.common.sorting import cycles, is_in_classes, is_sorted
 from kernelsweep.dependence.confounders import Confounders
 from kernelsweep.dependence.grouping import Grouping
 from kernelsweep.dependence.inference.memory_of_rows import Traces, inflation, lag_one
@@ -19,12 +20,14 @@ _FEWEST_ROWS = 10  # Fewer cannot show what they are.
 _HARMFUL = 1.15  # Bartlett's factor.
 _SERIAL_IN_CLASSES = 0.45  # Batches leave most real classes with some lag-1 correlation.
 _CHANCE = 0.1
+_HIDDEN = "a class that is not among their columns"
 
 
 class Reading(NamedTuple):
-    kind: Literal["independent", "sorted", "series", "trend"]
+    kind: Literal["independent", "sorted", "series", "cycles", "trend"]
     key: str = ""  # What the rows are sorted by; for a series, what they might be sorted by.
     factor: float = 1.0  # By which the order inflates the variance of a correlation.
+    cycles: Grouping | None = None  # Through which `key` runs again and again.
 
 
 class RowOrder:
@@ -37,6 +40,7 @@ class RowOrder:
             lambda k: Traces(self._operands[k], self._centred)
         )
         self._own_keys = cache(lambda k: list(self._keys_in(k)))
+        self._cycles = cache(self._cycles_in)
         self._batched = cache(self._is_batched)
 
     def reading(self, a: int, b: int, *, declared_series: bool = False) -> Reading:
@@ -44,6 +48,11 @@ class RowOrder:
             return Reading("independent")
         x, y, (i, j), factor = self._traces(a), self._traces(b), *worst
         series, doubt = (x.series[i], y.series[j]), ""
+        for k in () if declared_series or self._aside else (a, b):
+            if runs := self._cycles(k):
+                if runs.are_many:  # A shift by whole cycles would change nothing.
+                    return Reading("cycles", self._operands[k].name, factor, runs)
+                doubt = self._operands[k].name
         for name, key, holder in () if declared_series else self._keys(a, b):
             doubt = doubt or name
             if isinstance(key, Grouping):
@@ -51,10 +60,11 @@ class RowOrder:
                     return Reading("sorted", name)
             elif follows(key, x.behind(i)) and follows(key, y.behind(j)):
                 return Reading("sorted", name)
-        if not self._aside and (steps := shared_steps(*series)):
-            if not declared_series and self._classes_explain(steps, series, factor, None):
-                return Reading("sorted", "a class that the data leaves out")
-            return Reading("series", doubt, factor)
+        for pair in () if self._aside else product(x.most_orderly(), y.most_orderly()):
+            if steps := shared_steps(*pair):
+                if not declared_series and self._classes_explain(steps, series, factor, None):
+                    return Reading("sorted", _HIDDEN)
+                return Reading("series", doubt or _HIDDEN, factor)
         groups = self._aside if isinstance(self._aside, Grouping) else None
         both = all(is_trend(each, groups) for each in series)
         return Reading("trend" if both else "series", doubt, factor)
@@ -111,6 +121,14 @@ class RowOrder:
                 yield Grouping(column)
             if in_order:
                 yield column.astype(float)
+
+    def _cycles_in(self, k: int) -> Grouping | None:
+        columns = (
+            spaced(self._question.originals[k].T, 64)
+            if self._operands[k].kernel.reads == "numbers"
+            else ()
+        )
+        return next((Grouping(found) for found in map(cycles, columns) if found is not None), None)
 
     def _classes_explain(
         self,

@@ -21,8 +21,8 @@ from kernelsweep.dependence.question import Question
 
 RATE = 0.05  # Of false discoveries, at which a screen makes sure of its answers.
 _FEW_PAIRS = 50  # Up to here, none stops early.
-_LOOKS, _ENOUGH = (64, 256), 16  # After so many draws, a pair stops if so many have reached it.
-_MOST_DRAWS, _ROUND = 2_000_000, 1 << 14
+_LOOKS, _ENOUGH = (32, 96, 288), 10  # After so many draws, a pair stops if so many have reached it.
+_MOST_DRAWS, _ROUND, _TOGETHER = 2_000_000, 1 << 14, 32
 
 
 @dataclass(eq=False)
@@ -43,6 +43,10 @@ class Trial:
         return self.reaching / self.drawn if self.design else np.nan
 
     @property
+    def is_open(self) -> bool:
+        return bool(self.design) and self.reaching <= _ENOUGH
+
+    @property
     def method(self) -> str:
         return self.tester.method(self.pair, self.design, self.drawn - 1)[1] if self.design else ""
 
@@ -58,16 +62,6 @@ class Trial:
             self.observed, self.evidence = drawn.values[0], drawn.evidence
         self.drawn += len(drawn.values)
         self.reaching += drawn.reaching(self.observed)
-
-    def run(self, stops: Sequence[int]) -> None:
-        """Up to each of these numbers of draws in turn, until enough have reached it."""
-        assert self.design
-        drawing = self.tester.drawing(self.pair, self.design)
-        for stop in stops:
-            if self.drawn < (stop := int(min(stop, self.tester.most(self.design) + 1))):
-                self.add(drawing(range(self.drawn, stop)))
-            if self.reaching > _ENOUGH:
-                break
 
 
 def screened(questions: Sequence[Question], options: TestOptions) -> list[list[Trial]]:
@@ -85,7 +79,7 @@ def screened(questions: Sequence[Question], options: TestOptions) -> list[list[T
         trials = [trial for trial in trials if trial.design]
         most = min(int(2 * len(trials) / RATE), _MOST_DRAWS) if adapts else 0
         while undecided := _undecided(trials, most):
-            _each(partial(_go_on, most), undecided)
+            _each(partial(_go_on, most), [[trial] for trial in undecided])
     return by_question
 
 
@@ -119,7 +113,30 @@ def _start(tester: Tester, trials: list[Trial], stops: list[int]) -> None:
         draws = range(int(min(tester.wanted, tester.most(design))) + 1)
         for pair, drawn in tester.plainly(list(alike), design, draws):
             alike[pair].add(drawn)
-    _each(lambda trial: trial.run(stops), pooled)
+    for stop in stops[:-1]:
+        _each(partial(_run, [stop]), _together(tester, pooled))
+    _each(partial(_run, stops), [[trial] for trial in pooled if trial.is_open])
+
+
+def _together(tester: Tester, trials: list[Trial]) -> list[list[Trial]]:
+    """The open ones that can share their draws, in batches. The rest wait to run alone."""
+    alike: dict[tuple[int, Design], list[Trial]] = {}
+    for trial in trials:
+        if trial.design and trial.is_open and tester.may_share(trial.pair, trial.design):
+            alike.setdefault((trial.pair[1], trial.design), []).append(trial)
+    return [own[part] for own in alike.values() for part in row_blocks(len(own), _TOGETHER)]
+
+
+def _run(stops: Sequence[int], trials: list[Trial]) -> None:
+    """Up to each of these numbers of draws in turn, while the first trial is open."""
+    first = trials[0]
+    assert first.design
+    drawing = first.tester.drawing([trial.pair for trial in trials], first.design)
+    for stop in stops:
+        stop = int(min(stop, first.tester.most(first.design) + 1))
+        if first.is_open and first.drawn < stop:
+            for trial, drawn in zip(trials, drawing(range(first.drawn, stop)), strict=True):
+                trial.add(drawn)
 
 
 def _undecided(trials: list[Trial], most: int) -> list[Trial]:
@@ -134,17 +151,17 @@ def _undecided(trials: list[Trial], most: int) -> list[Trial]:
     return [trials[k] for k in np.flatnonzero(open_)]
 
 
-def _go_on(most: int, trial: Trial) -> None:
-    stop = min(3 * trial.drawn, most)
-    trial.run([*range(trial.drawn + _ROUND, stop, _ROUND), stop])
+def _go_on(most: int, trials: list[Trial]) -> None:
+    stop = min(3 * trials[0].drawn, most)
+    _run([*range(trials[0].drawn + _ROUND, stop, _ROUND), stop], trials)
 
 
-def _each(work: Callable[[Trial], None], trials: list[Trial]) -> None:
-    def of_piece(piece: slice) -> None:
-        for trial in trials[piece]:
-            try:
-                work(trial)
-            except UndefinedError as error:
+def _each(work: Callable[[list[Trial]], None], batches: list[list[Trial]]) -> None:
+    def of_batch(trials: list[Trial]) -> None:
+        try:
+            work(trials)
+        except UndefinedError as error:
+            for trial in trials:
                 trial.design, trial.refusal = None, str(error)
 
-    for_each(of_piece, row_blocks(len(trials), max(len(trials) // 200, 1)), label="pairs")
+    for_each(of_batch, batches, label="pairs")

@@ -10,7 +10,15 @@ from kernelsweep.common.arrays import Floats, require_count
 from kernelsweep.dependence.exact import require_room
 from kernelsweep.dependence.grouping import Grouping
 from kernelsweep.dependence.inference import pooling
-from kernelsweep.dependence.inference.banks import MOST_FEATURES, Bank, View, bank_of, is_swept
+from kernelsweep.dependence.inference.banks import (
+    MOST_FEATURES,
+    SCALES,
+    Bank,
+    View,
+    bank_of,
+    is_lone_column,
+    is_swept,
+)
 from kernelsweep.dependence.inference.design import Design, Designer
 from kernelsweep.dependence.inference.feature_centring import centring
 from kernelsweep.dependence.inference.nulls import Flips, Null, Permutations, Shifts, Strata
@@ -29,6 +37,7 @@ Pair = tuple[int, int]  # Places among the grid's operands.
 PERMUTATIONS = 999
 # Features cannot hold the kernel of so many columns, so the exact one joins the pool while it can.
 _WIDE, _MOST_EXACT_ROWS = 64, 3000
+_MOST_SHARED_ROWS = 1500  # Beyond it, a pair's own work outweighs the cost of setting it up.
 _KEPT_BYTES, _BYTES_IN_A_ROW = 1 << 28, 256
 
 
@@ -67,6 +76,7 @@ class Tester:
             cache(self._null_of),
             cache(lambda k: unit_kernel(self._operands[k])),
         )
+        self._is_lone = cache(lambda k: is_lone_column(self._operands[k]))
         self._bank = lru_cache(2 * (_KEPT_BYTES // (_BYTES_IN_A_ROW * self._rows) // 2))(
             self._bank_of
         )
@@ -89,16 +99,23 @@ class Tester:
         for k in pair:
             self._unit(k)
 
-    def drawing(self, pair: Pair, design: Design) -> Callable[[range], Drawn]:
-        if not self.is_plain(pair, design):
-            return self._pooled(pair, design)
-        if not (approximation := self.question.grid.approximation):
-            return lambda draws: next(self.plainly([pair], design, draws))[1]
-        features = PermutedFeatures(self._operands[pair[0]], self._operands[pair[1]], approximation)
+    def may_share(self, pair: Pair, design: Design) -> bool:
+        """Whether it can be drawn together with others that have its Y and its design."""
+        is_lone = self.options.sweep and self._is_lone(pair[0])
+        return is_lone and design.null != "shifts" and self._rows <= _MOST_SHARED_ROWS
 
-        def drawn(draws: range) -> Drawn:
+    def drawing(self, pairs: Sequence[Pair], design: Design) -> Callable[[range], list[Drawn]]:
+        """Of one pair, or of several that `may_share`."""
+        (x, y), approximation = pairs[0], self.question.grid.approximation
+        if not self.is_plain((x, y), design):
+            return self._pooled(pairs, design)
+        if not approximation:
+            return lambda draws: [drawn for _, drawn in self.plainly(pairs, design, draws)]
+        features = PermutedFeatures(self._operands[x], self._operands[y], approximation)
+
+        def drawn(draws: range) -> list[Drawn]:
             values = features.statistics(self._reordering(design), draws)
-            return Drawn(values, max(TIED, features.rounding), values)
+            return [Drawn(values, max(TIED, features.rounding), values)]
 
         return drawn
 
@@ -130,42 +147,48 @@ class Tester:
             return Rotations(self._rows, self.wanted, seed)
         return Shuffles(Grouping.stretches(self._rows, 1), seed)
 
-    def _pooled(self, pair: Pair, design: Design) -> Callable[[range], Drawn]:
-        # Pairs whose designs differ only in words share their nulls and their features.
-        kind = design._replace(why="", of="", doubt="", may_be_sorted=False, narrowest=0.0)
-        null, widest = self._null(kind), max(self._operands[k].data.shape[1] for k in pair)
-        on_rows = (
-            Design("permutations", "", design.aside)
-            if design.null in ("permutations", "shifts")
-            else kind
-        )
-        ranked = self.pools(pair) and all(self._has_ranks(k) for k in pair)
-        views: list[View] = ["values", "ranks"] if ranked else ["values"]
-        sweeps = [
-            pooling.sweep_of(
-                view,
-                self._bank(pair[0], view, on_rows),
-                self._bank(pair[1], view, on_rows),
-                null,
-                design.narrowest,
-            )
-            for view in views
-        ]
-        is_wide = widest > _WIDE and MOST_FEATURES < self._rows <= _MOST_EXACT_ROWS
-        if is_wide and isinstance(null, Permutations | Shifts) and design.null != "between":
-            sweeps.insert(0, self._exact_pair(pair, null))
+    def _pooled(self, pairs: Sequence[Pair], design: Design) -> Callable[[range], list[Drawn]]:
+        sweeps, pools = list(self._sweeps(pairs, design)), self.pools(pairs[0])
 
-        def drawn(draws: range) -> Drawn:
+        def drawn(draws: range) -> list[Drawn]:
             values, scores = pooling.pooled(sweeps, draws)
-            first = sweeps[0]
-            unit = first.deviations[0, 0] / first.lengths[0, 0] if scores[0][:, 0, 0].any() else 0.0
-            evidence = None if draws.start else pooling.strongest(sweeps, (z[0] for z in scores))
-            tied = pooling.TIED * (1 + float(np.abs(values).max()))
-            return Drawn(
-                values, tied, scores[0][:, 0, 0] * unit, evidence if self.pools(pair) else None
-            )
+            ties = pooling.TIED * (1 + np.abs(values).max(axis=0))
+            alignments = scores[0][..., 0, 0] * sweeps[0].units[:, 0, 0]
+            named = pools and not draws.start
+            return [
+                Drawn(
+                    values[:, k],
+                    ties[k],
+                    alignments[:, k],
+                    pooling.strongest(sweeps, scores, k) if named else None,
+                )
+                for k in range(len(pairs))
+            ]
 
         return drawn
+
+    def _sweeps(self, pairs: Sequence[Pair], design: Design) -> Iterator[KernelPairs]:
+        """The first starts with the pair's own kernels."""
+        # Designs that differ only in words share their nulls and their features.
+        kind = design._replace(why="", of="", doubt="", may_be_sorted=False, narrowest=0.0)
+        null, xs, pair = self._null(kind), tuple(x for x, _ in pairs), pairs[0]
+        if design.null in ("permutations", "shifts"):
+            kind = Design("permutations", "", design.aside)
+            is_wide = max(self._operands[k].data.shape[1] for k in pair) > _WIDE
+            if (
+                is_wide
+                and isinstance(null, Permutations | Shifts)
+                and MOST_FEATURES < self._rows <= _MOST_EXACT_ROWS
+            ):
+                yield self._exact_pair(pair, null)
+        ranked = self.pools(pair) and all(map(self._has_ranks, pair))
+        for view in list(SCALES)[: 1 + ranked]:
+            banks = (
+                (self._bank if len(xs) == 1 else self._bank_of)(xs, view, kind),
+                self._bank(pair[1:], view, kind),
+            )
+            yield pooling.sweep_of(view, *banks, null, design.narrowest)
+            del banks  # Of a million rows, they are most of the memory.
 
     def _has_ranks(self, k: int) -> bool:
         return not is_swept(self._operands[k]) or self._operands[k].data.shape[1] <= MOST_FEATURES
@@ -175,21 +198,20 @@ class Tester:
         def statistics(draws: range) -> Floats:
             x, y = ([self._unit(k)] for k in pair)
             [(_, _, values)] = permuted_statistics(x, y, np.ones((1, 1), bool), null, draws)
-            return values[:, None, None]
+            return values.reshape(-1, 1, 1, 1)
 
-        one = np.ones((1, 1))
+        one = np.ones((1, 1, 1))
         centre, deviation = 0 * one, one * (2 / (self._rows * (self._rows - 3))) ** 0.5
         if isinstance(null, Shifts):
             every = statistics(null.draws)
             centre, deviation = every.mean(axis=0), every.std(axis=0).clip(TIED)
-        return KernelPairs("values", ((1,), (1,)), statistics, centre, deviation, one)
+        return KernelPairs("values", ((1,), (1,)), statistics, centre, deviation, deviation)
 
-    def _bank_of(self, k: int, view: View, design: Design) -> Bank:
-        if view == "ranks" and not is_swept(self._operands[k]):
-            return self._bank(k, "values", design)
-        return bank_of(
-            self._operands[k], view, self.options.sweep, centring(design, self._operands[k])
-        )
+    def _bank_of(self, places: tuple[int, ...], view: View, design: Design) -> Bank:
+        operands = [self._operands[k] for k in places]
+        if view == "ranks" and not is_swept(operands[0]):
+            return self._bank(places, "values", design)
+        return bank_of(operands, view, self.options.sweep, centring(design, operands))
 
     def _null_of(self, design: Design) -> Null:
         seed, units = self.options.seed, design.units

@@ -1,6 +1,5 @@
 """Telling a trend from a series that returns, and both from a table that is merely sorted."""
 
-import math
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +11,8 @@ from kernelsweep.dependence.grouping import Grouping
 _WAVES = 10
 _MOSTLY_SLOW, _SOME_DRIFT, _CLEAR_DRIFT = 0.5, 0.1, 12
 _STRETCH, _MOST_STRETCHES = 12, 400
-_MOST_STEPS, _STEPPED = 5, 0.4
+_MOST_STEPS, _STEPPED = 5, 0.35
+_CLEAR_STEP, _BETTER = 18, 25  # Chi-squares: of one step, and of the steps against a curve.
 
 
 def is_trend(series: Floats, groups: Grouping | None) -> bool:
@@ -31,6 +31,9 @@ def follows(key: Floats, values: Floats) -> bool:
     It fits a line, and a cubic, to each short stretch. They leave white noise with a lag-1
     correlation of −0.17 and −0.34, and a random walk with 0.25 and −0.14.
     """
+    ties = np.diff(values)[np.diff(key) == 0]
+    if np.count_nonzero(ties) >= 8 and ties.min() * ties.max() >= 0:  # Sorted by both.
+        return True
     count = max(len(key) // _STRETCH, 1)
     rows = spaced(np.arange(count), _MOST_STRETCHES)[:, None] * (size := len(key) // count)
     xs, ys = (each[rows + np.arange(size)] - each[rows] for each in (key, values))
@@ -54,18 +57,22 @@ def follows(key: Floats, values: Floats) -> bool:
 
 
 def shared_steps(x: Floats, y: Floats) -> Grouping | None:
-    """Classes at whose edges both series jump, if those fit each one better than any slow curve."""
+    """Classes that fit each series better than a slow curve, with an edge at which both jump."""
     n, both, edges = len(x), np.array([x, y]), [0, len(x)]
-    smooth = 1 - np.cumsum([_wave_shares(x), _wave_shares(y)], axis=1)
-    for steps in range(1, _MOST_STEPS + 1):
-        cuts = [_best_cut(both[:, top:bottom], top) for top, bottom in pairwise(edges)]
-        if not max(cuts)[0]:
+    while True:
+        sizes = np.diff(edges)
+        means = np.add.reduceat(both, edges[:-1], axis=1) / sizes
+        left = (1 - np.square(means) @ sizes).clip(1e-12)
+        gain, cut = max(_best_cut(both[:, top:bottom], top) for top, bottom in pairwise(edges))
+        if n * gain < _CLEAR_STEP * left.mean() or len(sizes) > _MOST_STEPS:
             break
-        edges = sorted([*edges, max(cuts)[1]])
-        explained = (np.add.reduceat(both, edges[:-1], axis=1) ** 2 / np.diff(edges)).sum(axis=1)
-        gains = n * np.log(smooth[:, steps + 1].clip(1e-12) / (1 - explained).clip(1e-12))
-        if explained.max() > _STEPPED and gains.min() > 3 and gains.sum() > 4 * steps * math.log(n):
-            return Grouping(np.repeat(np.arange(steps + 1), np.diff(edges)))
+        edges = sorted([*edges, cut])
+    smooth = np.array([1 - _wave_shares(each)[: len(sizes)].sum() for each in both])
+    gains = n * np.log(smooth.clip(1e-12) / left)
+    jumps = n * np.diff(means) ** 2 / left[:, None] / (1 / sizes[1:] + 1 / sizes[:-1])
+    is_shared = (jumps.min(axis=0) > _CLEAR_STEP / 2).any()
+    if is_shared and left.min() < 1 - _STEPPED and gains.min() > 0 and gains.sum() > _BETTER:
+        return Grouping(np.repeat(np.arange(len(sizes)), sizes))
     return None
 
 

@@ -25,19 +25,26 @@ def shuffle(uniforms: Floats, members: Orders, starts: Orders, out: Orders) -> N
 
 
 @loop
-def sum_chosen(table: Rows, orders: Orders, out: Rows) -> None:
-    """For each order π, Σₐ table[πa, a]."""
-    for p in range(len(orders)):
-        sums = out[p]
-        sums[:] = 0.0
-        for a in range(0, orders.shape[1] - 1, 2):
-            first, second = table[orders[p, a], a], table[orders[p, a + 1], a + 1]
-            for k in range(len(sums)):
-                sums[k] += first[k] + second[k]
-        if orders.shape[1] % 2:
-            last = table[orders[p, -1], -1]
-            for k in range(len(sums)):
-                sums[k] += last[k]
+def sum_chosen(table: Rows, orders: Orders, part: Rows, out: Rows) -> None:
+    """For each order π, Σₐ table[a, πa], in float32 and into a `buffer` layer.
+
+    `part` is scratch for one `Lanes` of every entry of the table, which then stays in cache.
+    """
+    count, lanes = orders.shape[1], part.shape[2]
+    for at in range(0, table.shape[2], lanes):
+        width = min(lanes, table.shape[2] - at)
+        for b in range(count):
+            for a in range(count):
+                if width == lanes:
+                    store(part, (b, a, 0), load(table, (b, a, at)))
+                else:
+                    for k in range(lanes):
+                        part[b, a, k] = table[b, a, at + k] if k < width else 0.0
+        for p in range(len(orders)):
+            sums = load(part, (0, orders[p, 0], 0))
+            for a in range(1, count):
+                sums = sums + load(part, (a, orders[p, a], 0))
+            store(out, (p, at), sums)
 
 
 @inline
