@@ -110,8 +110,7 @@ class Pipeline:
         tested = {"kind": "dependence", "standardize": False, "permutations": 999}
         datasets = {name: {"file": f"{name}_x.npy", "y_file": f"{name}_y.npy"} for name in PAIRS}
         datasets["repeated"] = {"file": "repeated.csv", "y": "y", "groups": "subject"}
-        analyses = {"all": tested | {"data": [name for name in datasets if name != "long"]}}
-        analyses["long"] = tested | {"data": "long", "permutations": 0}
+        analyses = {"all": tested | {"data": list(datasets)}}
         analyses["shifted"] = tested | {"data": "walks", "shift": True}
         for name, (_, kernel, count, features) in EMBEDDINGS.items():
             datasets[name] = {"file": f"{name}.npy"}
@@ -121,12 +120,10 @@ class Pipeline:
         space.run()
 
     def compare(self, name, shift=False):
-        rows = self.space.table("shifted" if shift else name if name == "long" else "all").query(
-            "data == @name"
-        )
+        rows = self.space.table("shifted" if shift else "all").query("data == @name")
         values = dict(
             zip(rows["measure"], rows["score"], strict=True),
-            pvalue=rows.get("pvalue", pd.Series([np.nan])).iloc[0],
+            pvalue=rows["pvalue"].iloc[0],
         )
         values = {key: None if np.isnan(value) else value for key, value in values.items()}
         return SimpleNamespace(**values, notes=" ".join(rows["note"].dropna()))
@@ -149,9 +146,7 @@ def space(tmp_path_factory):
     for name, (X, *_) in EMBEDDINGS.items():
         np.save(space.folder / f"{name}.npy", X)
     REPEATED.to_csv(space.folder / "repeated.csv", index=False)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("KERNELSWEEP_MEMORY_MB", "4000")  # So that no machine has room for "long".
-        yield space
+    return space
 
 
 @pytest.fixture(
@@ -210,18 +205,13 @@ def test_many_dimensions(through):
 def test_rows_that_are_not_exchangeable(through):
     assert through.compare("repeated").pvalue > 0.05
     assert through.compare("walks", shift=True).pvalue > 0.05
-    if not isinstance(through, Python):
-        plain = through.compare("walks")
-        assert plain.pvalue is None
-        assert "--shift" in plain.notes
+    assert through.compare("walks").pvalue == through.compare("walks", shift=True).pvalue
 
 
-def test_80_000_rows_are_scored_and_the_matrix_is_refused(through):
+def test_80_000_rows_are_scored_and_tested(through):
     found = through.compare("long")
     assert abs(found.cka_unbiased) < 1e-3
-    assert found.pvalue is None
-    if not isinstance(through, Pipeline):  # There, a test that finds no memory fails its job.
-        assert "GB" in found.notes and "nystrom" in found.notes
+    assert found.pvalue > 0.05
 
 
 def test_equal_eigenvalues(through):

@@ -19,6 +19,7 @@ kernelsweep:
         - distance
         - {function: seasons.py:periodic, parameters: {period: 1}}
       kernel_y: rbf
+      bandwidth: median  # Named, so that each test is of one kernel and pools none.
       measure: cka_unbiased
       permutations: 199
       batch: [amplitude, kernel]

@@ -53,6 +53,7 @@ def test_a_glob_gives_each_file_the_answer_that_it_gets_alone(tables, command, c
     alone = [compare(name, "--y", "c") for name in NAMES]
     assert compare("site*.csv", "--y", "c") == [
         {"file": name, "cka_unbiased": each["cka_unbiased"], "pvalue": each["pvalue"]}
+        | {"low": each["interval"][0], "high": each["interval"][1], "method": each["method"]}
         for name, each in zip(NAMES, alone, strict=True)
     ]
     both, last = (

@@ -55,7 +55,7 @@ def write(tmp_path, dataset="generator: gaussian", analysis="", top=""):
         ("analysis", "bandwidth: {rule: scott, percent: 5}", "analyses.a.bandwidth.percent: percent goes with"),
         ("analysis", "kernel: {name: rbf, gamma: 1, sigma: 1}", "analyses.a.kernel.sigma: give sigma or gamma, not both"),
         ("analysis", "kernel: linear, bandwidth: mean", "analyses.a.bandwidth: only an rbf kernel"),
-        ("analysis", "kernel: poly, features: 9", "analyses.a.features: Fourier features are for rbf"),
+        ("analysis", "kernel: poly, approximation: fourier", "analyses.a.features: Fourier features are for rbf"),
         ("analysis", "features: exakt", "analyses.a.features: must be 'exact' or a number"),
         ("analysis", "measure: CKA", "did you mean 'cka'?"),
         ("analysis", "figures: {f: {plot: heatmap}}", "analyses.a.figures.f: `measure` is swept, but this figure hides it"),

@@ -85,7 +85,7 @@ def test_the_two_sides_get_independent_features():
 def test_the_test_treats_the_observed_order_like_any_other(approximation):
     """Shifting Y must only rotate the same statistics, which is what makes the level exact."""
     X, Y = reference.hard_data("ties", 40)
-    options = {"approximation": approximation, "n_features": 8, "shift": True}
+    options = {"approximation": approximation, "n_features": 8, "shift": True, "sigma_x": "median"}
     plain, moved = (ks.independence_test(X, y, **options) for y in (Y, np.roll(Y, -3, axis=0)))
     expected = np.roll([plain.statistic, *plain.null], -3)
     assert [moved.statistic, *moved.null] == pytest.approx(expected, abs=1e-12)
@@ -93,8 +93,9 @@ def test_the_test_treats_the_observed_order_like_any_other(approximation):
 
 def test_the_approximate_test_is_close_to_the_exact_one():
     X, Y = reference.hard_data("plain", 400)
-    exact = ks.independence_test(X, Y, permutations=99)
-    found = ks.independence_test(X, Y, permutations=99, approximation="nystrom", n_features=200)
+    options = {"permutations": 99, "sigma_x": "median"}
+    exact = ks.independence_test(X, Y, **options)
+    found = ks.independence_test(X, Y, **options, approximation="nystrom", n_features=200)
     assert found.null == pytest.approx(exact.null, abs=5e-4)
     assert found.statistic == pytest.approx(exact.statistic, abs=5e-4)
     assert found.error_estimate == pytest.approx(abs(found.statistic - exact.statistic), rel=1e-3)

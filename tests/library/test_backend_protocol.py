@@ -54,10 +54,11 @@ class Dense:
         anchors = placed.bases[::step][: len(out) - 2]
         out[:, : placed.rows] = [*anchors, placed.bases.diagonal(), np.zeros(placed.rows)]
 
-    def sums(self, residuals, pairs, shard, shards):
+    def sums(self, residuals, pairs, shard, shards, pairs_by_row):
         all_ = [residual(residuals, k) for k in range(len(residuals.sources))]
         totals = [np.vdot(R, R) for R in all_] + [np.vdot(all_[a], all_[b]) for a, b in pairs]
-        return np.sum(all_, axis=2), np.array(totals) / 2
+        products = [all_[a] * all_[b] for a, b in pairs if pairs_by_row]
+        return np.sum(all_ + products, axis=2), np.array(totals) / 2
 
     def permuted_sums(self, xs, ys, wanted, rounds):
         [K], [L], first = map(unit, xs), map(unit, ys), np.array([0])
@@ -108,6 +109,8 @@ CALLS = {
     "cka": lambda: ks.cka(X, Y, kernel="matern", kernel_y="poly", unbiased=True),
     "ka": lambda: ks.ka(X, Y),
     "test": lambda: ks.independence_test(X, Y, kernel="distance", permutations=9).null,
+    "pooled test": lambda: ks.independence_test(X, Y, permutations=9).evidence.z,
+    "interval": lambda: ks.cka_interval(X, Y),
     "embedding": lambda: ks.KernelPCA(2).fit(X).transform(X[:9] + 1),
     "nystrom": lambda: ks.cka(X, Y, approximation="nystrom", n_features=30),
 }

@@ -1,3 +1,5 @@
+"""The test of one kernel a side, and what it shares with the pooled one."""
+
 import itertools
 import math
 
@@ -10,14 +12,21 @@ import kernelsweep as ks
 import reference
 from kernelsweep.common.costs import SlowWorkWarning
 from kernelsweep.common.threads import watcher
-from kernelsweep.dependence.inference.serial import STRONGLY_SERIAL, serial_dependence
-from kernelsweep.dependence.inference.shuffles import Shuffles
+from kernelsweep.dependence.grouping import Grouping
+from kernelsweep.dependence.inference.shuffles import Shuffles, seed_of
 
-METHODS = [{}, {"approximation": "nystrom"}, {"approximation": "fourier", "n_features": 60}]
+MEDIAN = {"sigma_x": "median"}
+ONE_KERNEL = [
+    MEDIAN,
+    MEDIAN | {"approximation": "nystrom"},
+    MEDIAN | {"approximation": "fourier", "n_features": 60},
+]
+METHODS = [*ONE_KERNEL, {}]
 
 
-def orders(n, permutations, groups=None, shift=False, seed=0):
-    return Shuffles(n, permutations, groups, shift, seed).take(0, permutations + 1).astype(int)
+def orders(n, permutations, groups=None, seed=0):
+    shuffles = Shuffles(Grouping(np.zeros(n) if groups is None else groups), seed_of(seed))
+    return shuffles.orders(range(permutations + 1)).astype(int)
 
 
 def permuted(K, L, chosen):
@@ -30,13 +39,13 @@ def permuted(K, L, chosen):
 def test_every_permuted_statistic_on_hard_data(kind, d):
     X, Y = reference.hard_data(kind, 70, d)
     K, L = (reference.rbf(side, reference.sigma(side, "median")) for side in (X, Y))
-    result = ks.independence_test(X, Y, permutations=19)
+    result = ks.independence_test(X, Y, permutations=19, exchangeable=True, **MEDIAN)
     assert [result.statistic, *result.null] == pytest.approx(
         permuted(K, L, orders(70, 19)), abs=1e-10
     )
 
 
-@pytest.mark.parametrize("kernel", ["linear", "poly", "sigmoid", "cosine", "delta"])
+@pytest.mark.parametrize("kernel", ["linear", "poly", "sigmoid", "cosine", "distance"])
 def test_other_kernels_and_more_orders_than_one_round(kernel):
     X, Y = reference.hard_data("ties", 33)
     K, L = (ks.kernel_matrix(side, kernel=kernel) for side in (X, Y))
@@ -44,6 +53,11 @@ def test_other_kernels_and_more_orders_than_one_round(kernel):
     for x, y, name in (X, Y, kernel), (K, L, "precomputed"):
         result = ks.independence_test(x, y, kernel=name, permutations=1100, seed=4)
         assert [result.statistic, *result.null] == pytest.approx(expected, abs=1e-10)
+
+
+def test_a_named_bandwidth_gives_the_pvalue_of_the_first_release():
+    x, noise = R(0).normal(size=(2, 150))
+    assert ks.independence_test(x, x / 8 + noise, **MEDIAN).pvalue == 0.038
 
 
 def test_ties_and_units():
@@ -73,7 +87,7 @@ def test_power_and_level_in_many_dimensions():
     assert 4 <= rejections <= 17
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ONE_KERNEL)
 def test_rounding_breaks_no_tie(method):
     """Between two binary columns, the statistic depends only on how many ones coincide."""
     x, y = R(3).random((2, 41)) < [[0.3], [0.6]]
@@ -109,29 +123,21 @@ def test_groups_set_aside_what_subjects_share(method):
     groups = np.repeat(np.arange(12), 8)
     x, y = 3 * R(0).normal(size=12)[groups] + R(1).normal(size=(2, 96))
     method = method | {"permutations": 99}
-    assert ks.independence_test(x, y, **method).pvalue == 0.01
+    assert ks.independence_test(x, y, exchangeable=True, **method).pvalue == 0.01
     assert ks.independence_test(x, y, groups=groups, **method).pvalue > 0.05
     assert ks.independence_test(x, x + 0.1 * y, groups=groups, **method).pvalue == 0.01
 
 
-def test_groups_that_leave_nothing_to_permute():
-    x, y = R(0).normal(size=(2, 12))
-    groups = np.arange(12) // 3
-    with pytest.raises(ValueError, match="every group has one row"):
-        ks.independence_test(x, y, groups=np.arange(12))
-    for pair in (x[groups], y), (np.where(groups < 2, x, 0), np.where(groups < 2, 0, y)):
-        with pytest.raises(ValueError, match="within each group, X or Y is constant"):
-            ks.independence_test(*pair, groups=groups)
-
-
 def test_a_short_series_uses_each_shift_once():
-    x = R(0).normal(size=25).cumsum()
-    result = ks.independence_test(x, x + 0.01 * R(1).normal(size=25), shift=True)
-    assert result.pvalue == 1 / 25
-    y = R(2).normal(size=25)
+    x, y = R(0).normal(size=(2, 25))
+    assert ks.independence_test(x, x + 0.01 * y, shift=True).pvalue == 1 / 25
     expected = [ks.cka(x, np.roll(y, -k), unbiased=True) for k in range(1, 25)]
-    assert ks.independence_test(x, y, shift=True).null == pytest.approx(expected, abs=1e-12)
-    assert len(set(ks.independence_test(x, y, shift=True, permutations=19).null)) == 19
+    found = ks.independence_test(x, y, shift=True, **MEDIAN)
+    assert found.null == pytest.approx(expected, abs=1e-12)
+    for method in {}, MEDIAN:
+        assert (
+            len(set(ks.independence_test(x, y, shift=True, permutations=19, **method).null)) == 19
+        )
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -158,20 +164,20 @@ def test_the_thread_count_changes_no_bit(method, monkeypatch):
 def test_work_that_will_not_fit_is_refused_with_the_way_out(monkeypatch):
     monkeypatch.setenv("KERNELSWEEP_MEMORY_MB", "4000")
     with pytest.raises(ValueError, match=r"80,000 rows needs 25\.6 GB.*nystrom"):
-        ks.independence_test(*R(0).normal(size=(2, 80_000)))
+        ks.independence_test(*R(0).normal(size=(2, 80_000)), **MEDIAN)
 
 
 @pytest.mark.filterwarnings("error")
 def test_hours_of_work_are_announced(monkeypatch):
     monkeypatch.setenv("KERNELSWEEP_THREADS", "1")
     with pytest.raises(SlowWorkWarning, match="hours"):
-        ks.independence_test(*R(0).normal(size=(2, 2000)), permutations=10**7)
+        ks.independence_test(*R(0).normal(size=(2, 2000)), permutations=10**7, **MEDIAN)
 
 
 def test_progress_is_reported():
     labels = []
     token = watcher.set(lambda results, _, label: labels.append(label) or results)
-    ks.independence_test(*R(0).normal(size=(2, 50)))
+    ks.independence_test(*R(0).normal(size=(2, 50)), **MEDIAN)
     watcher.reset(token)
     assert labels.count("permutations") == 1
 
@@ -185,6 +191,13 @@ def test_progress_is_reported():
         (9, {"groups": [1, 1, 2]}, "groups has 3"),
         (4, {"groups": [1, 1, 2, None]}, "groups has a missing label"),
         (4, {"groups": [1, 1, 2, 2], "shift": True}, "not both"),
+        (9, {"given": range(9), "shift": True}, "not both"),
+        (9, {"exchangeable": True, "shift": True}, "not both"),
+        (4, {"given": range(4), "groups": [1, 1, 2, 2]}, "add them to given"),
+        (9, {"given": range(8)}, "given has 8"),
+        (4, {"given": [1, 2, np.nan, 4]}, "given has a missing value"),
+        (4, {"given": {"job": ["a", None, "b", "a"]}}, "'job' has a missing label at row 1"),
+        (9, {"groups": range(9), "difference": True}, "leaves 0 of 9 rows"),
         (9, {"approximation": "nystroem"}, "did you mean 'nystrom'"),
         (9, {"kernel": "poly", "degree": 200}, "overflow"),
     ],
@@ -192,23 +205,3 @@ def test_progress_is_reported():
 def test_bad_input_is_refused(n, options, message):
     with pytest.raises(ValueError, match=message):
         ks.independence_test(np.arange(n), np.arange(n) ** 2, **options)
-
-
-def test_serial_dependence_is_the_autocorrelation_of_ranks():
-    X = np.round(R(0).normal(size=(300, 2)).cumsum(axis=0) / 4 + R(1).normal(size=(300, 2)))
-    ranks = stats.rankdata(X, axis=0) - 150.5
-    lag_one = (ranks[1:] * ranks[:-1]).sum(axis=0) / (ranks**2).sum(axis=0) + 1 / 300
-    expected = math.sqrt(np.mean(lag_one**2) - 2 / 300)
-    assert serial_dependence(X) == pytest.approx(expected)
-    assert serial_dependence(np.c_[np.exp(X) * [1e-9, 1e9], np.ones(300)]) == serial_dependence(X)
-
-
-def test_serial_dependence_tells_series_from_short_independent_samples():
-    def flagged(draws):
-        return np.mean([min(map(serial_dependence, pair)) > STRONGLY_SERIAL for pair in draws])
-
-    assert flagged(R(0).normal(size=(300, 2, 12))) < 0.02
-    assert flagged(R(0).normal(size=(50, 2, 100)).cumsum(axis=2)) == 1
-    assert serial_dependence(np.ones(9)) == serial_dependence(range(99), "delta") == 0
-    assert serial_dependence(np.repeat(list("abc"), 30), "delta") > 0.9
-    assert serial_dependence(R(0).choice(list("abcdefgh"), 90), "delta") == 0

@@ -84,7 +84,7 @@ def test_a_sweep_equals_its_members_to_the_bit():
 
 
 def test_shards_add_up():
-    [x], [y], _ = pair(*reference.hard_data("plain", 1000), Rbf(1.0), Rbf(2.0))
+    [x], [y], *_ = pair(*reference.hard_data("plain", 1000), Rbf(1.0), Rbf(2.0))
     walk, _ = walk_over([[x, y]], [(0, 1)])
     row_sums, totals = zip(*(walk.sums(shard, 7) for shard in range(7)), strict=True)
     np.testing.assert_allclose(walk.products((sum(row_sums), sum(totals))), walk.products(), 1e-12)

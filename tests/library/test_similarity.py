@@ -3,16 +3,14 @@ import tracemalloc
 import numpy as np
 import pytest
 from numpy.random import default_rng as R
-from scipy.stats import false_discovery_control
 
 import kernelsweep as ks
 import reference
 from kernelsweep.common.costs import feature_form_is_cheaper
 from kernelsweep.dependence.feature_form import feature_form
-from kernelsweep.dependence.inference.screening import benjamini_hochberg, matrix_pvalues
-from kernelsweep.dependence.inference.shuffles import Shuffles
 from kernelsweep.dependence.measures import MEASURES, score
 from kernelsweep.dependence.route import Grid, inner_products
+from kernelsweep.features.moments import FeatureRows
 from kernelsweep.kernels.resolver import Request, RuleOptions, kernel_input, resolve
 
 ONE_PAIR = np.array([[0, 1]])
@@ -54,7 +52,9 @@ def columns(count, n=60, seed=0):
 @pytest.mark.parametrize("kind", reference.HARD_KINDS)
 def test_both_linear_forms_on_hard_data(kind):
     X, Y = reference.hard_data(kind, 150, 4)
-    [by_features] = feature_form([X, Y], ONE_PAIR)
+    [by_features] = feature_form(
+        dict(enumerate(FeatureRows(Z.__getitem__, *Z.shape) for Z in (X, Y))), ONE_PAIR, False
+    )
     if kind == "outlier":
         assert np.isnan(by_features).any()
     else:
@@ -160,48 +160,3 @@ def test_an_undefined_entry_has_a_reason_and_the_rest_completes(kernel, n):
 def test_bad_input_is_refused(xs, message):
     with pytest.raises(ValueError, match=message):
         ks.cka_matrix(xs)
-
-
-@pytest.mark.parametrize("shape", [(6, None), (35, 1), (2, 9), (3, 2)])
-@pytest.mark.parametrize("design", [{}, {"groups": np.arange(60) % 7}, {"shift": True}])
-def test_each_pvalue_is_that_of_its_own_test(shape, design):
-    xs, ys = columns(shape[0]), shape[1] and columns(shape[1], seed=1)
-    options = design | {"permutations": 99, "seed": 5}
-    sides = [operands(side, "rbf") for side in (xs, ys) if side]
-    found, reasons = matrix_pvalues(Grid(*sides), Shuffles(60, **options))
-    expected = np.array(
-        [
-            [ks.independence_test(x, y, **options).pvalue for y in (ys or xs).values()]
-            for x in xs.values()
-        ]
-    )
-    if ys is None:
-        expected = np.triu(expected, 1) + np.triu(expected, 1).T + np.diag([np.nan] * len(xs))
-    np.testing.assert_array_equal(found, expected)
-    assert not reasons
-
-
-def test_pairs_that_cannot_be_tested():
-    groups = np.arange(60) // 6
-    variables = operands(columns(2) | {"flat": np.ones(60), "subject": groups}, "linear")
-    found, reasons = matrix_pvalues(Grid(variables), Shuffles(60, 999, groups))
-    assert 0 < found[0, 1] < 1
-    assert found[0, 2] == found[2, 3] == 1
-    assert sorted(reasons) == [(0, 3), (1, 3), (3, 0), (3, 1)]
-    assert np.isnan(found[3, 0])
-    assert "'c0' or 'subject' is constant" in reasons[3, 0]
-
-
-def test_benjamini_hochberg_counts_each_test_once():
-    values = np.round(R(0).random((6, 6)) ** 3, 2)
-    values[0, 3] = np.nan
-    known = ~np.isnan(values)
-    adjusted = benjamini_hochberg(values)
-    assert adjusted[known] == pytest.approx(false_discovery_control(values[known]))
-    assert np.isnan(adjusted[0, 3])
-
-    upper = np.triu(known, 1)
-    adjusted = benjamini_hochberg(np.triu(values) + np.triu(values, 1).T, symmetric=True)
-    assert adjusted[upper] == pytest.approx(false_discovery_control(values[upper]))
-    assert adjusted.T[upper].tolist() == adjusted[upper].tolist()
-    assert np.isnan(adjusted).sum() == 8

@@ -43,7 +43,7 @@ def space(median_then_scott, tmp_path):
 
 
 def test_a_test_that_finds_no_memory_fails_and_a_rerun_mends_it(tmp_path):
-    space = Workspace(tmp_path, scores_of(6000, permutations=3))
+    space = Workspace(tmp_path, scores_of(6000, permutations=3, bandwidth="median"))
     space.env["KERNELSWEEP_MEMORY_MB"] = "200"
     assert "MB of memory" in space.call("run", status=1).stderr
     space.env.clear()

@@ -19,7 +19,9 @@ def ordinary_range(column: Floats) -> tuple[float, float] | None:
     ordered = np.sort(reach[reach > 0])
     if len(ordered) < _FEWEST_ROWS:
         return None
-    kept = np.arange(len(ordered) - max(int(_MOST * len(ordered)), 1), len(ordered))
+    kept = np.arange(
+        len(ordered) - max(min(int(_MOST * len(column)), len(ordered) // 4), 1), len(ordered)
+    )
     unit = ordered[kept[0] - 1]
     if ordered[-1] <= _FAR * ordered[len(ordered) // 2] / 2:
         return None

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from kernelsweep.common.arrays import Floats, Indices, Rows, as_floats, is_graded
+from kernelsweep.common.arrays import Floats, Indices, Rows, as_floats, binary_unit, is_graded
 from kernelsweep.common.outliers import tamed
 from kernelsweep.dependence.confounders import Confounders
 from kernelsweep.dependence.grouping import Grouping
@@ -163,6 +163,7 @@ def _adjusted(request: Request, aside: Grouping | Confounders) -> Request:
     data, graded = request.data.astype(np.float64), is_graded(request.data)
     if graded.any():
         before = data[:, graded]
-        left = before - aside.fitted(tamed(before))
+        unit = binary_unit(ordinary := tamed(before))
+        left = before - aside.fitted(ordinary / unit) * unit
         data[:, graded] = np.where(np.ptp(left, axis=0) > 1e-9 * np.ptp(before, axis=0), left, 0.0)
     return request._replace(data=data)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kernelsweep.common.arrays import Floats, Rows, as_floats
+from kernelsweep.common.arrays import Floats, Indices, Rows, as_floats
 from kernelsweep.common.blocks import row_blocks, sampled
 from kernelsweep.common.errors import require_finite_sums
 from kernelsweep.common.threads import for_each, serial_blas
@@ -18,6 +18,8 @@ from kernelsweep.kernels.kernel import Kernel
 from kernelsweep.kernels.resolver import without_row_sigmas
 
 _LANDMARKS = 128, 512  # The fewest and the most.
+# A wide kernel's eigenfunctions suit straight relations, and a narrower one's suit curves.
+_BLEND = np.array([2.0, 1.0])
 _NEGLIGIBLE = 1e-3  # Of the largest eigenvalue.
 
 
@@ -50,37 +52,46 @@ def indicators(labels: Rows, most: int) -> Weighted:
 
 
 def leading(X: Rows, kernels: Sequence[Kernel], most: int) -> Weighted:
-    """The middle kernel's leading eigenfunctions, found on a sample of the rows."""
+    """The leading eigenfunctions of a blend of the first kernels, found on a sample of the rows."""
     X, kernels = (
         without_row_sigmas(X, kernels[0])[0],
         [without_row_sigmas(X, k)[1] for k in kernels],
     )
-    is_matrix = kernels[0].reads == "matrix"
-    # Any one number for each row gives an order that doesn't depend on the present one.
-    mixture = np.ones(len(X)) if is_matrix else np.random.default_rng(0).random(X.shape[1])
-    count = min(max(96 * X.shape[1], _LANDMARKS[0]), _LANDMARKS[1])
     with serial_blas:
-        keys = np.concatenate([X[rows] @ mixture for rows in row_blocks(len(X), 4096)])
-        chosen = np.argsort(keys)[sampled(len(X), count, 0)]
+        chosen = _landmarks(X, is_matrix := kernels[0].reads == "matrix")
         X = X[:, chosen] if is_matrix else X
         grams = [Gram(as_floats(X[chosen]), kernel, centred=True) for kernel in kernels]
-        matrices = [gram.matrix() for gram in grams]
-        require_finite_sums(float(np.abs(matrices).sum()))
-        means = (basis := matrices[len(grams) // 2]).mean(axis=0)
-        sizes, vectors = np.linalg.eigh(basis - means - means[:, None] + means.mean())
-        kept = sizes > max(_NEGLIGIBLE * sizes[-1], 1e-13 * np.abs(basis).max() * len(basis))
-        sizes, vectors = sizes[kept][-most:], vectors[:, kept][:, -most:]
-        if not len(sizes):
+        matrices = np.array([gram.matrix() for gram in grams])
+        require_finite_sums(largest := float(np.abs(matrices).max()))
+        means = matrices.mean(axis=1, keepdims=True)
+        centred = (matrices - means - means.mT + means.mean(axis=2, keepdims=True))[: len(_BLEND)]
+        lengths = np.linalg.norm(centred / (largest or 1.0), axis=(1, 2))
+        if lengths.min() < 1e-13 * len(chosen):  # It is constant, but for rounding.
             return Weighted(np.zeros((len(X), 1), np.float32), np.zeros((len(kernels), 1)))
+        shares = _BLEND[: len(lengths)] / (lengths * largest)
+        sizes, vectors = np.linalg.eigh(np.tensordot(shares, centred, 1))
+        kept = np.flatnonzero(sizes > _NEGLIGIBLE * np.abs(sizes).max())[-most:]
+        vectors, values = vectors[:, kept], np.zeros((len(X), max(len(kept), 1)), np.float32)
+        if not len(kept):
+            return Weighted(values, np.zeros((len(kernels), 1)))
         weights = np.array([_off_diagonal_weights(matrix, vectors) for matrix in matrices])
-        mixing, values = vectors * len(basis) ** 0.5 / sizes, np.empty((len(X), len(sizes)), "f")
-        level = means @ mixing
+        mixing = vectors * len(chosen) ** 0.5 / sizes[kept]
 
     def fill(rows: slice) -> None:
-        values[rows] = grams[len(grams) // 2].block_times(X[rows], mixing) - level
+        parts = zip(shares, grams, means, strict=False)
+        values[rows] = (
+            sum(share * (gram.block(X[rows]) - mean) for share, gram, mean in parts) @ mixing
+        )
 
-    for_each(fill, row_blocks(len(X), 1024), label="features")
-    return Weighted(values, weights / len(basis))
+    for_each(fill, row_blocks(len(X), 256), label="features")
+    return Weighted(values, weights / len(chosen))
+
+
+def _landmarks(X: Rows, is_matrix: bool) -> Indices:
+    """Any one number for each row gives an order that does not depend on the present one."""
+    mixture = np.ones(len(X)) if is_matrix else np.random.default_rng(0).random(X.shape[1])
+    keys = np.concatenate([X[rows] @ mixture for rows in row_blocks(len(X), 4096)])
+    return np.argsort(keys)[sampled(len(X), int(np.clip(96 * X.shape[1], *_LANDMARKS)), 0)]
 
 
 def _off_diagonal_weights(matrix: Floats, vectors: Floats) -> Floats:

@@ -13,6 +13,7 @@ datasets:
     #   y: [yield]               needed for `kind: dependence`
     #   id: plot                 names each row
     #   label: variety           colours the embedding
-    #   groups: field            repeated measures: tests permute within each group
+    #   groups: field            repeated measures: the relation within each group
+    #   given: [soil]            confounders: the relation that they leave unexplained
 
 analyses:

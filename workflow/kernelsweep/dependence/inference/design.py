@@ -163,6 +163,10 @@ class Designer:
         if isinstance(aside, Grouping):
             of = f"within the {len(aside):,} cells of {aside.name}"
             return design._replace(of=", ".join(filter(None, [design.of, of])))
+        if 2 * aside.terms > self._rows:
+            raise UndefinedError(
+                f"{self._rows:,} rows are too few for the {aside.terms:,} terms of a fit to {aside.name}"
+            )
         if (columns := np.count_nonzero(aside.graded)) > _TRUSTED_COLUMNS:
             doubts.append(f"{columns} numeric columns are more than a fit can be sure to explain")
         if self._rows < _TRUSTED_ROWS_PER_TERM * (aside.terms + 2):

@@ -1,6 +1,6 @@
 """What the order of the rows means for a pair: nothing, a sorting, a series, cycles or a trend."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import product
 from typing import Literal, NamedTuple
@@ -19,6 +19,7 @@ from kernelsweep.dependence.question import Question
 _FEWEST_ROWS = 10  # Fewer cannot show what they are.
 _HARMFUL = 1.15  # Bartlett's factor.
 _SERIAL_IN_CLASSES = 0.45  # Batches leave most real classes with some lag-1 correlation.
+_SERIAL_IN_HIDDEN = 0.22
 _CHANCE = 0.1
 _HIDDEN = "a class that is not among their columns"
 
@@ -62,7 +63,13 @@ class RowOrder:
                 return Reading("sorted", name)
         for pair in () if self._aside else product(x.most_orderly(), y.most_orderly()):
             if steps := shared_steps(*pair):
-                if not declared_series and self._classes_explain(steps, series, factor, None):
+                # Subjects have steps too, but more of them, so what is left is still serial.
+                is_all = min(_lags_within(steps, pair)) < _SERIAL_IN_HIDDEN
+                if (
+                    is_all
+                    and not declared_series
+                    and self._classes_explain(steps, series, factor, None)
+                ):
                     return Reading("sorted", _HIDDEN)
                 return Reading("series", doubt or _HIDDEN, factor)
         groups = self._aside if isinstance(self._aside, Grouping) else None
@@ -139,16 +146,19 @@ class RowOrder:
     ) -> bool:
         if holder is not None and len(self._operands) > 2 and self._batched(holder, classes):
             return True
-        left = [each - classes.fitted(each[:, None])[:, 0] for each in series]
-        lags = [lag_one(each) for each in left]
+        lags = _lags_within(classes, series)
         return max(lags) < _SERIAL_IN_CLASSES and 2 * lags[0] * lags[1] < (factor - 1) / 4
 
     def _is_batched(self, holder: int, classes: Grouping) -> bool:
         """Whether the classes explain the order of the typical column. That speaks for them all."""
         others = spaced(np.delete(np.arange(len(self._operands)), holder), 101).tolist()
-        levels = np.array([self._traces(k).series[0] for k in others]).T
-        lags = list(map(lag_one, (levels - classes.fitted(levels)).T))
+        lags = _lags_within(classes, [self._traces(k).series[0] for k in others])
         return bool(np.quantile(lags, 0.9) < _SERIAL_IN_CLASSES)
 
     def _centred(self, series: Floats) -> Rows:
         return series - (self._aside.fitted(series) if self._aside else series.mean(axis=0))
+
+
+def _lags_within(classes: Grouping, series: Sequence[Floats]) -> list[float]:
+    columns = np.array(series).T
+    return list(map(lag_one, (columns - classes.fitted(columns)).T))

@@ -11,7 +11,7 @@ from kernelsweep.dependence.grouping import Grouping
 _WAVES = 10
 _MOSTLY_SLOW, _SOME_DRIFT, _CLEAR_DRIFT = 0.5, 0.1, 12
 _STRETCH, _MOST_STRETCHES = 12, 400
-_MOST_STEPS, _STEPPED = 5, 0.35
+_MOST_STEPS, _STEPPED = 5, 0.4
 _CLEAR_STEP, _BETTER = 18, 25  # Chi-squares: of one step, and of the steps against a curve.
 
 
