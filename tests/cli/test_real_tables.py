@@ -197,3 +197,11 @@ def test_a_frame_s_types_and_index_are_read_as_a_file_s_would_be():
     ):
         with pytest.raises(ValueError, match=message):
             ks.compare(table, **arguments)
+
+
+def test_one_repeated_id_does_not_hide_a_series():
+    x, y = (1 + R(0).normal(size=(2, 100))).cumsum(axis=1)
+    table = {"id": np.maximum(np.arange(100), 1), "x": x, "y": y}
+    with pytest.warns(UserWarning, match="trend"):
+        assert ks.compare(table, "x", "y").pvalue is None
+    assert ks.compare(table, "x", "y", difference=True).n == 99

@@ -32,6 +32,10 @@ class Grouping:
         """Whether each group can count as one observation. A few large ones count as few."""
         return bool(len(self.codes) ** 2 / np.square(self.sizes, dtype=float).sum() >= _MANY)
 
+    @property
+    def mostly_repeat(self) -> bool:
+        return 2 * int((self.sizes == 1).sum()) < len(self.codes)
+
     def take(self, rows: Indices) -> Self:
         return type(self)(self.codes[rows], self.name)
 

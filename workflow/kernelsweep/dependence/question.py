@@ -122,7 +122,10 @@ def _on_rows(request: Request, rows: Indices) -> Request:
 def _differenced(sides: Sides, structure: Structure) -> tuple[Sides, Structure]:
     """Each row less the one before it, of the same subject. Categories stay as they are."""
     rows = len(sides[0][0].data)
-    series = structure.groups or structure.subjects or Grouping.stretches(rows, 1)
+    subjects = (
+        structure.subjects if structure.subjects and structure.subjects.mostly_repeat else None
+    )
+    series = structure.groups or subjects or Grouping.stretches(rows, 1)
     later, earlier = np.delete(series.order, series.starts), np.roll(series.order, 1)
     earlier = np.delete(earlier, series.starts)[later.argsort()]
     if len(later := np.sort(later)) < _FEWEST_ROWS:

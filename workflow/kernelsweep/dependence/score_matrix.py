@@ -36,6 +36,7 @@ def cka_matrix(
     kernel: KernelLike | Mapping[str, KernelLike] = "linear",
     unbiased: bool = True,
     interval: bool = False,
+    exchangeable: bool = False,
     sigma: SigmaLike = None,
     percent: float | None = None,
     per_dimension: bool = False,
@@ -90,7 +91,7 @@ def cka_matrix(
         raise ValueError("only unbiased CKA has an interval")
     if interval:
         question = Question(grid, Structure(), [each.data for each in operands], [], [])
-        found, ends = with_intervals(grid, Designer(question, False, False), LEVEL)
+        found, ends = with_intervals(grid, Designer(question, False, exchangeable), LEVEL)
     else:
         [found] = inner_products([grid])
     products, measure = found.values.tolist(), "cka" + "_unbiased" * unbiased

@@ -17,7 +17,7 @@ from kernelsweep.kernels.gram import Gram
 from kernelsweep.kernels.kernel import Kernel
 from kernelsweep.kernels.resolver import without_row_sigmas
 
-_LANDMARKS = 128, 512  # The fewest and the most.
+_FEWEST_LANDMARKS = 128
 # A wide kernel's eigenfunctions suit straight relations, and a narrower one's suit curves.
 _BLEND = np.array([2.0, 1.0])
 _NEGLIGIBLE = 1e-3  # Of the largest eigenvalue.
@@ -58,7 +58,7 @@ def leading(X: Rows, kernels: Sequence[Kernel], most: int) -> Weighted:
         [without_row_sigmas(X, k)[1] for k in kernels],
     )
     with serial_blas:
-        chosen = _landmarks(X, is_matrix := kernels[0].reads == "matrix")
+        chosen = _landmarks(X, (is_matrix := kernels[0].reads == "matrix"), most)
         X = X[:, chosen] if is_matrix else X
         grams = [Gram(as_floats(X[chosen]), kernel, centred=True) for kernel in kernels]
         matrices = np.array([gram.matrix() for gram in grams])
@@ -87,11 +87,13 @@ def leading(X: Rows, kernels: Sequence[Kernel], most: int) -> Weighted:
     return Weighted(values, weights / len(chosen))
 
 
-def _landmarks(X: Rows, is_matrix: bool) -> Indices:
+def _landmarks(X: Rows, is_matrix: bool, features: int) -> Indices:
     """Any one number for each row gives an order that does not depend on the present one."""
     mixture = np.ones(len(X)) if is_matrix else np.random.default_rng(0).random(X.shape[1])
     keys = np.concatenate([X[rows] @ mixture for rows in row_blocks(len(X), 4096)])
-    return np.argsort(keys)[sampled(len(X), int(np.clip(96 * X.shape[1], *_LANDMARKS)), 0)]
+    return np.argsort(keys)[
+        sampled(len(X), max(min(96 * X.shape[1], 4 * features), _FEWEST_LANDMARKS), 0)
+    ]
 
 
 def _off_diagonal_weights(matrix: Floats, vectors: Floats) -> Floats:

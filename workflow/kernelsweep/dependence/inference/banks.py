@@ -22,7 +22,7 @@ SCALES: dict[View, tuple[float, ...]] = {
 }
 _MEDIAN_OF_RANKS = 1 - 0.5**0.5
 MOST_FEATURES = 128
-_FEWEST_FEATURES, _MOST_VALUES = 32, 1 << 25
+_FEWEST_FEATURES, _MOST_WORK = 32, 6e8  # Rows times the square of the features.
 _REACH = 3  # In sigmas from the median. A single column's values beyond it count as equal.
 
 
@@ -65,7 +65,7 @@ def bank_of(
 ) -> Bank:
     """Of one operand, or of lone columns. Without `sweep` or a bandwidth, it holds one kernel."""
     _, data, kernel, _ = first = operands[0]
-    most = min(max(_MOST_VALUES // len(data), _FEWEST_FEATURES), MOST_FEATURES)
+    most = min(max(int((_MOST_WORK / len(data)) ** 0.5), _FEWEST_FEATURES), MOST_FEATURES)
     scales = SCALES[view] if sweep and is_swept(first) else (1,)
     if kernel.reads == "labels":
         features = indicators(data[:, 0], most)

@@ -93,6 +93,8 @@ class Designer:
         aside = self._question.grid.aside
         if not aside and (between := self._between(a, b, subjects)):
             return between
+        if not subjects.mostly_repeat and (design := self._ungrouped(a, b)).units:
+            return design  # A few repeats matter less than that the rows are a series.
         if aside or subjects.are_many:
             of = f"of the {len(subjects):,} values of {subjects.name}"
             design = Design(
@@ -164,9 +166,7 @@ class Designer:
             of = f"within the {len(aside):,} cells of {aside.name}"
             return design._replace(of=", ".join(filter(None, [design.of, of])))
         if 2 * aside.terms > self._rows:
-            raise UndefinedError(
-                f"{self._rows:,} rows are too few for the {aside.terms:,} terms of a fit to {aside.name}"
-            )
+            raise UndefinedError(f"{self._rows:,} rows are too few to fit {aside.name}")
         if (columns := np.count_nonzero(aside.graded)) > _TRUSTED_COLUMNS:
             doubts.append(f"{columns} numeric columns are more than a fit can be sure to explain")
         if self._rows < _TRUSTED_ROWS_PER_TERM * (aside.terms + 2):

@@ -6,7 +6,7 @@ So a null only has to give that product under each of its draws. Number 0 is the
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -93,16 +93,16 @@ class Permutations(Null):
 
     def _tabled(self, A: Rows, B: Rows) -> Crosses:
         (count, height), shape = self._blocks.shape, (B.shape[1], A.shape[1])
+        table = np.zeros((count, count, shape[0] * shape[1]), np.float32)  # X's block, then Y's.
+        table[0] = (B[self._left_over].T @ A[self._left_over]).ravel()
 
-        def of_rows(part: slice) -> Rows:
+        def add(blocks: Indices, of_y: Rows, some: slice) -> None:
+            table[some] += (of_y @ A[blocks[some]]).reshape(table[some].shape)
+
+        pieces = row_blocks(count, 4 if table.size * height > 1 << 28 else count)
+        for part in row_blocks(height, 2048):
             blocks = self._blocks[:, part]
-            return np.asarray(B[blocks.T].reshape(blocks.shape[1], -1).T @ A[blocks])
-
-        parts = iter(in_order(of_rows, row_blocks(height, 2048)))
-        table = next(parts).reshape(count, count, -1)  # By X's block, and then by Y's.
-        for part in parts:
-            table += part.reshape(table.shape)
-        table[0] += (B[self._left_over].T @ A[self._left_over]).ravel()
+            for_each(partial(add, blocks, B[blocks.T].reshape(blocks.shape[1], -1).T), pieces)
 
         def of_draws(draws: range) -> Rows:
             part = host.buffer(count, count, 1).view(np.float32)
