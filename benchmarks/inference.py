@@ -1,4 +1,4 @@
-"""The permutation test and layer-by-layer CKA, against their peers."""
+"""The tests and layer-by-layer CKA, against their peers."""
 
 from functools import partial
 
@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist, squareform
 import kernelsweep as ks
 from harness import Comparison, Contest, gap
 
-TEST = "Test with 1,000 permutations, n = 1,000"
+TEST = "Test of one bandwidth, 1,000 permutations, n = 1,000"
 LAYERS = "12 × 12 layers, n = 5,000, d = 512"
 PERMUTATIONS = 1000
 
@@ -40,6 +40,39 @@ def against_hyppo():
         return statistic, Hsic().test(X, Y, reps=reps, workers=-1, auto=False).pvalue
 
     return Contest(ours, partial(theirs, PERMUTATIONS), result_gap, warm_theirs=partial(theirs, 20))
+
+
+def verdicts_differ(ours, pvalue):
+    """Different tests need agree only on whether there is a relation."""
+    return (ours.pvalue <= 0.01) != (pvalue <= 0.01)
+
+
+def default_test(columns):
+    from hyppo.independence import Hsic
+
+    X, noise = np.random.default_rng(0).normal(size=(2, 1000, columns))
+    Y = 0.3 * X + noise
+
+    def theirs(reps):
+        return Hsic().test(X, Y, reps=reps, workers=-1, auto=False).pvalue
+
+    ours = partial(ks.independence_test, X, Y)
+    return Contest(ours, partial(theirs, 999), verdicts_differ, warm_theirs=partial(theirs, 20))
+
+
+def given_test(method, rows):
+    from causallearn.utils.cit import CIT
+
+    rng = np.random.default_rng(0)
+    Z, (e, f, common) = rng.normal(size=(rows, 3)), rng.normal(size=(3, rows))
+    x, y = Z.sum(axis=1) + np.array([e, f]) + common
+    table = np.column_stack([x, y, Z])
+
+    def theirs(count):
+        return CIT(table[:count], method)(0, 1, [2, 3, 4])
+
+    ours = partial(ks.independence_test, x, y, given=Z)
+    return Contest(ours, partial(theirs, rows), verdicts_differ, warm_theirs=partial(theirs, 200))
 
 
 def unit_u_centred(K):
@@ -74,7 +107,9 @@ def against_indexing():
         return observed, (1 + reached) / (1 + PERMUTATIONS)
 
     return Contest(
-        partial(ks.independence_test, X, Y, permutations=PERMUTATIONS), theirs, result_gap
+        partial(ks.independence_test, X, Y, permutations=PERMUTATIONS, sigma_x="median"),
+        theirs,
+        result_gap,
     )
 
 
@@ -155,6 +190,22 @@ def against_ckatorch(kernel):
 CKATORCH = "ckatorch (4 of the 144 pairs timed)"
 CACHED = "NumPy with each kernel cached"
 COMPARISONS = [
+    *(
+        Comparison(
+            f"The default test, n = 1,000, d = {d}",
+            "hyppo's `Hsic().test(auto=False)`",
+            partial(default_test, d),
+        )
+        for d in (1, 10)
+    ),
+    *(
+        Comparison(
+            f"Test given 3 columns, n = {rows:,}",
+            f"causal-learn's {method.upper()}",
+            partial(given_test, method, rows),
+        )
+        for method, rows in (("kci", 2000), ("rcit", 2000), ("rcit", 50_000))
+    ),
     Comparison(TEST, "hyppo's `Hsic().test(auto=False)`", against_hyppo),
     Comparison(TEST, "NumPy indexing on prebuilt kernels", against_indexing),
     Comparison(f"{LAYERS}, linear", "pytorch-cka, in float32", against_pytorch_cka),

@@ -1,6 +1,6 @@
 """Wall time and peak memory of whole processes: start-up, the default run, and the largest inputs.
 
-    python benchmarks/limits.py [startup] [parts] [scores] [images] [tradeoff]
+    python benchmarks/limits.py [startup] [tables] [parts] [scores] [images] [tradeoff]
 
 `images` and `tradeoff` need Debian's dataset-fashion-mnist.
 """
@@ -20,6 +20,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from sklearn.datasets import load_diabetes
 
+import commands
 import kernelsweep as ks
 from embeddings import IMAGES, data
 from kernelsweep.kpca.subspace import procrustes_error
@@ -85,6 +86,11 @@ def startup(folder):
         "embed small.csv --out map",
     ):
         timed(words, folder, *KERNELSWEEP, *words.split(), repeats=5)
+
+
+def tables(folder):
+    for name in commands.TABLES:
+        timed(name, folder, *commands.written(folder, name)[1], repeats=3)
 
 
 def parts(folder):
@@ -196,6 +202,6 @@ def _curves(axes, work, error, title, error_name):
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["startup", "parts", "scores", "images", "tradeoff"]:
+    for part in sys.argv[1:] or ["startup", "tables", "parts", "scores", "images", "tradeoff"]:
         with tempfile.TemporaryDirectory() as scratch:
             globals()[part](Path(scratch))

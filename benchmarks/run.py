@@ -12,6 +12,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+import commands
 import embeddings
 import harness
 import inference
@@ -23,7 +24,9 @@ ROOT = Path(__file__).parents[1]
 PAGE, PLOT = ROOT / "docs/benchmarks.md", ROOT / "docs/images/speed.png"
 RECORD = ROOT / "benchmarks/latest.json"
 COMPARISONS = [
-    c for module in (scores, embeddings, inference, interfaces) for c in module.COMPARISONS
+    c
+    for module in (scores, embeddings, inference, interfaces, commands)
+    for c in module.COMPARISONS
 ]
 
 

@@ -123,6 +123,18 @@ def distance(rows, columns):
     return Contest(ours, partial(dcor.distance_correlation_sqr, X, Y), gap)
 
 
+def single_columns(tails):
+    """dcor's kernel is another one, so ours is checked against Nyström features."""
+    import dcor
+
+    rng = np.random.default_rng(0)
+    x = getattr(rng, tails)(size=100_000)
+    y = np.sin(x) + rng.normal(size=len(x))
+    expected = ks.cka(x, y, approximation="nystrom")
+    theirs = partial(dcor.distance_correlation_sqr, x, y)
+    return Contest(partial(ks.cka, x, y), theirs, lambda ours, _: gap(ours, expected), 1e-4)
+
+
 def own_function():
     X, Y = data(5000, 10)
 
@@ -193,10 +205,18 @@ COMPARISONS = [
                 "Distance correlation",
                 "dcor",
                 distance,
-                [(5000, 10), (1000, 100), (2000, 1), (50_000, 1)],
+                [(5000, 10), (1000, 100), (2000, 1), (100_000, 1)],
             ),
         )
         for rows, columns in sizes
+    ),
+    *(
+        Comparison(
+            f"RBF CKA of two {tails} columns, n = 100,000",
+            "dcor's sorting method",
+            partial(single_columns, tails),
+        )
+        for tails in ("normal", "lognormal")
     ),
     Comparison(
         f"CKA with a user's function, {SIZE}", "in-place NumPy on its whole matrices", own_function

@@ -48,12 +48,12 @@ kernelsweep:
       batch: [seed, shape]
     samples:
       generator: designs.py:related
-      parameters: {strength: [0, 0.4, 1.2], columns: [1, 20], samples: [50, 300]}
+      parameters: {strength: [0, 0.2, 0.4, 1.2, 4], columns: [1, 20], samples: [50, 300]}
       seed: *many
       batch: seed
     population:
       generator: designs.py:related
-      parameters: {strength: [0, 0.4, 1.2], columns: [1, 20], samples: 20000}
+      parameters: {strength: [0, 0.2, 0.4, 1.2, 4], columns: [1, 20], samples: 20000}
       seed: [0, 1001, 1002, 1003]
       batch: seed
 

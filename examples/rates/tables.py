@@ -17,6 +17,15 @@ def levels(output, *tables):
     rates.round(1).to_csv(output)
 
 
+def equal_level(output, given):
+    """Power where the threshold is the one that rejects 5% of the draws without an effect."""
+    axes = ["columns", "family"]
+    thresholds = given[given["effect"] == 0].groupby(axes)["pvalue"].quantile(LEVEL, "lower")
+    rows = given[given["effect"] > 0].join(thresholds.rename("threshold"), on=axes)
+    rows["power"] = 100.0 * (rows["pvalue"] <= rows["threshold"])
+    rows.groupby(axes)["power"].mean().to_csv(output)
+
+
 def coverage(output, intervals, population):
     truth = population.groupby(["strength", "columns"])["score"].mean().rename("truth")
     rows = intervals.join(truth, on=["strength", "columns"])

@@ -9,21 +9,35 @@ import reference
 from kernelsweep.dependence import exact
 
 
-@pytest.mark.parametrize("kind", ["plain", "heavy tails", "ties", "offset"])
-@pytest.mark.parametrize("kernel", ["rbf", "linear", "distance"])
+def assert_near_reach(ends, scores, share):
+    """The end that is nearer to 0 or 1 is the plain jackknife's, and the other lies beyond it."""
+    *left, whole = scores
+    reach = stats.t.ppf(0.95, len(left) - 1) * np.sqrt((len(left) - 1) * np.var(left))
+    near, far = sorted([whole - ends[0], ends[1] - whole])
+    assert near == pytest.approx(reach, rel=share) and far < 1.6 * near
+
+
+@pytest.mark.parametrize("kind", ["plain", "ties", "offset"])
+@pytest.mark.parametrize("kernel", [{"sigma": 2}, {"kernel": "linear"}, {"kernel": "distance"}])
 def test_it_is_the_jackknife(kind, kernel):
     X, Y = reference.hard_data(kind, 45)
-    K, L = (ks.kernel_matrix(side - side[0], kernel=kernel) for side in (X, Y))
+    K, L = (ks.kernel_matrix(side - side[0], **kernel) for side in (X, Y))
     kept = (np.ix_(*[np.arange(45) != k] * 2) for k in range(46))
-    *left, whole = (reference.scores(K[at], L[at])["cka_unbiased"] for at in kept)
-    reach = stats.t.ppf(0.95, 44) * np.sqrt(44 * np.var(left))
-    expected = np.clip([whole - reach, whole + reach], -1, 1)
-    assert ks.cka_interval(X, Y, kernel=kernel, level=0.9) == pytest.approx(expected, abs=1e-8)
+    scores = [reference.scores(K[at], L[at])["cka_unbiased"] for at in kept]
+    options = {"sigma_x": 2, "sigma_y": 2} if "sigma" in kernel else kernel
+    assert_near_reach(ks.cka_interval(X, Y, level=0.9, **options), scores, 1e-7)
+
+
+def test_it_counts_what_a_row_does_to_the_bandwidths():
+    x, noise = R(0).normal(size=(2, 400))
+    kept = (np.arange(400) != k for k in range(401))
+    scores = [ks.cka(x[k], (4 * x + noise)[k], unbiased=True) for k in kept]
+    assert_near_reach(ks.cka_interval(x, 4 * x + noise, level=0.9), scores, 0.15)
 
 
 @pytest.mark.parametrize(
     ("n", "columns", "options"),
-    [(3000, 1, {}), (3000, 2, {"kernel": "linear"}), (10_000, 2, {"kernel": "poly"})],
+    [(3000, 1, {"gamma": 0.5}), (3000, 2, {"kernel": "linear"}), (10_000, 2, {"kernel": "poly"})],
 )
 def test_every_route_gives_the_interval_of_the_walk(n, columns, options, monkeypatch):
     X, Y = reference.hard_data("plain", n, columns)

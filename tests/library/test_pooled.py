@@ -180,7 +180,8 @@ def test_the_rough_null_is_on_the_scale_of_the_statistic():
     )
 
 
-def test_tall_data_needs_little_memory(monkeypatch):
+@pytest.mark.parametrize("kernel", ["rbf", "distance"])
+def test_tall_data_needs_little_memory(kernel, monkeypatch):
     x, noise = R(0).normal(size=(2, 100_000))
     monkeypatch.setenv("KERNELSWEEP_MEMORY_MB", "1")
-    assert ks.independence_test(x, x**2 / 40 + noise).pvalue == 0.001
+    assert ks.independence_test(x, x**2 / 40 + noise, kernel=kernel).pvalue == 0.001

@@ -137,7 +137,7 @@ def of_intervals(shape: Shape, job: Arguments) -> Cost:
 
 
 def of_tests(shape: Shape, job: Arguments) -> Cost:
-    kernels, count = _kernels(shape, job), job["keys"]["permutations"] or 999
+    kernels, count = _kernels(shape, job), job["keys"]["permutations"] or 100
     pairs = kernels**2 // 2
     if job["keys"]["sweep"] and all(cell.get("bandwidth") == "median" for cell in job["cells"]):
         features = 50 if job["draws"]["split"] or shape.columns == 2 else 180

@@ -97,7 +97,7 @@ class Bumps:
 @np.errstate(all="ignore")
 def bumps_of(operand: Operand) -> Bumps | None:
     """None unless it is one column under an RBF kernel, and the nodes are few beside the rows."""
-    _, data, kernel, _ = operand
+    data, kernel = operand.data, operand.kernel
     base, scales, _ = kernel.geometry()
     if data.shape[1] > 1 or base is not Base.SQUARED_DISTANCE or scales is not None:
         return None

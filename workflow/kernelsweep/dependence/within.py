@@ -89,8 +89,8 @@ def _of_features(x: FeatureRows, y: FeatureRows, groups: Grouping) -> Floats:
 
 def _bands(operand: Operand, groups: Grouping) -> Callable[[slice], Floats]:
     """Rows of the kernel, in the groups' order, less their mean over each group of columns."""
-    _, data, kernel, _ = on_rows(operand, groups.order)
-    data, kernel = without_row_sigmas(data, kernel)
+    ordered = on_rows(operand, groups.order)
+    data, kernel = without_row_sigmas(ordered.data, ordered.kernel)
     gram = Gram(data, kernel, centred=True)
 
     def band(rows: slice) -> Floats:

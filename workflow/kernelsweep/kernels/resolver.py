@@ -57,16 +57,16 @@ class Operand(NamedTuple):
     data: Rows
     kernel: Kernel
     sigma: Sigma | None = None  # As it is reported: NaN where the data or a column is constant.
+    is_estimated: bool = False  # Whether a rule chose sigma from the data.
 
 
 def on_rows(operand: Operand, rows: Indices) -> Operand:
     """The same kernel, between some of the rows."""
-    name, data, kernel, sigma = operand
+    data, kernel = operand.data, operand.kernel
     if isinstance(kernel, Radial) and np.ndim(kernel.sigma) == 2:
         kernel = replace(kernel, sigma=kernel.sigma[rows])
-    return Operand(
-        name, data[np.ix_(rows, rows) if kernel.reads == "matrix" else rows], kernel, sigma
-    )
+    chosen = np.ix_(rows, rows) if kernel.reads == "matrix" else rows
+    return operand._replace(data=data[chosen], kernel=kernel)
 
 
 def kind_of(kernel: KernelLike) -> type[Kernel]:
@@ -143,7 +143,7 @@ def _operand(
         else:
             sigma = wanted.sigma if type(wanted) is Estimated else _checked(wanted, data, keyword)
         own["sigma"] = usable(sigma)
-        return Operand(name, data, kind(**own), sigma)
+        return Operand(name, data, kind(**own), sigma, isinstance(wanted, str | Estimated | None))
     if kind.reads == "matrix":
         _require_symmetric(data)
     _require_no_sigma(request, requests, kind)

@@ -64,7 +64,8 @@ def bank_of(
     operands: Sequence[Operand], view: View, sweep: bool, centred: Callable[[Rows], Rows]
 ) -> Bank:
     """Of one operand, or of lone columns. Without `sweep` or a bandwidth, it holds one kernel."""
-    _, data, kernel, _ = first = operands[0]
+    first = operands[0]
+    data, kernel = first.data, first.kernel
     most = min(max(int((_MOST_WORK / len(data)) ** 0.5), _FEWEST_FEATURES), MOST_FEATURES)
     scales = SCALES[view] if sweep and is_swept(first) else (1,)
     if kernel.reads == "labels":

@@ -187,7 +187,7 @@ def cka_interval(
     --------
     >>> x, noise = np.random.default_rng(0).normal(size=(2, 300))
     >>> np.round(ks.cka_interval(x, x + noise), 2).tolist()
-    [0.28, 0.44]
+    [0.27, 0.45]
     """
     Key(label="").check("level", level)
     if not 0 < level < 1:

@@ -37,7 +37,7 @@ class Traces:
 
     def most_orderly(self) -> Floats:
         """The ranks of a few columns."""
-        return self.series.take(np.argsort(self.chance[: self.columns.shape[1]])[:3], axis=0)
+        return np.asarray(self.series[np.argsort(self.chance[: self.columns.shape[1]])[:3]])
 
     def behind(self, trace: int) -> Floats:
         """The column that this series comes from."""

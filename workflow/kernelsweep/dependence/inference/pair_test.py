@@ -31,5 +31,6 @@ def run_test(question: Question, options: TestOptions) -> Outcome:
         if plain < pvalue / 2:
             other = "if the rows are independent and merely sorted, `exchangeable` (--exchangeable)"
             doubt = "; ".join(filter(None, [doubt, f"{other} gives p = {plain:.3g}"]))
-    statistic = "Unbiased CKA" if tester.is_plain(pair, design) else "Pooled z-score"
+    in_z = "Pooled z-score" if tester.pools(pair) else "z-score"
+    statistic = "Unbiased CKA" if tester.is_plain(pair, design) else in_z
     return Outcome(pvalue, *tester.method(pair, design, count), doubt, drawn, statistic)

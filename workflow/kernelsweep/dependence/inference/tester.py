@@ -31,12 +31,14 @@ from kernelsweep.dependence.inference.one_kernel import (
 from kernelsweep.dependence.inference.pooling import Evidence, KernelPairs
 from kernelsweep.dependence.inference.shuffles import TIED, Reordering, Rotations, Shuffles, seed_of
 from kernelsweep.dependence.question import Question
+from kernelsweep.kernels.kernel import Radial
 
 Pair = tuple[int, int]  # Places among the grid's operands.
 
 PERMUTATIONS = 999
 # Features cannot hold the kernel of so many columns, so the exact one joins the pool while it can.
 _WIDE, _MOST_EXACT_ROWS = 64, 3000
+_MOST_PLAIN_ROWS = 5000
 _MOST_SHARED_ROWS = 1500  # Beyond it, a pair's own work outweighs the cost of setting it up.
 _KEPT_BYTES, _BYTES_IN_A_ROW = 1 << 28, 256
 
@@ -86,9 +88,14 @@ class Tester:
 
     def is_plain(self, pair: Pair, design: Design) -> bool:
         """Whether its test is of one kernel a side, under orders of all the rows."""
-        labels = all(self._operands[k].kernel.reads == "labels" for k in pair)
+        kernels = [self._operands[k].kernel for k in pair]
+        named = not self.options.sweep or any(isinstance(kernel, Radial) for kernel in kernels)
+        # Features hold labels exactly. Other kernels with no bandwidth need them for many rows.
+        by_features = all(kernel.reads == "labels" for kernel in kernels) or (
+            self._rows > _MOST_PLAIN_ROWS and not named
+        )
         reorders = design.null in ("permutations", "shifts") and not design.aside
-        return reorders and not labels and not self.pools(pair)
+        return reorders and not by_features and not self.pools(pair)
 
     def most(self, design: Design) -> float:
         """How many draws there are beside the observed one."""
