@@ -1,13 +1,16 @@
 """The rows of a table of scores, for any kind of analysis that has them."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 import pandas as pd
 
 from kernelsweep.analyses.stages.parts import Scored, Tested
+
+_MOST_NOTES = 6
 
 
 class ScoreBlock(TypedDict):
@@ -53,8 +56,11 @@ def notes_on(draws: list[ScoredDraw], table: pd.DataFrame) -> Iterator[str]:
     for draw in draws:
         yield from draw.scored.about.notes
         yield from draw.tested.notes if draw.tested else ()
-    collapsed = (part for note in table["note"].unique() for part in note.split("; "))
-    yield from islice(dict.fromkeys(part for part in collapsed if "has collapsed" in part), 6)
+    collapsed = Counter[str]()
+    for note, count in table["note"].value_counts(sort=False).items():
+        collapsed.update({part: count for part in str(note).split("; ") if "has collapsed" in part})
+    for part, count in collapsed.most_common(_MOST_NOTES):
+        yield part if count == len(table) else f"In {count:,} of {len(table):,} scores, {part}"
     if len(reasons := table.loc[table["score"].isna(), "note"]):
         yield (
             f"{len(reasons):,} of {len(table):,} scores are empty, and the `note` column says why. "

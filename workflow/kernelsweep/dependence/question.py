@@ -61,8 +61,7 @@ def questions(
             "give groups or given, not both; to compare within the groups too, add them to given"
         )
     places = [list(range(len(side))) for side in sides]
-    present = _present if has_gaps else lambda _: b""
-    for part, part_places in _split(sides, places, present):
+    for part, part_places in _split(sides, places, _present) if has_gaps else [(sides, places)]:
         rest = structure
         if has_gaps:
             rows = np.flatnonzero(~np.isnan(part[0][0].data + part[-1][0].data)[:, 0])
@@ -71,16 +70,28 @@ def questions(
             part, rest = _each(_on_rows, part, rows), structure.take(rows)
         if difference:
             part, rest = _differenced(part, rest)
-        groups, given = rest.groups, _set_aside(rest)
-        varies = _varies_in(groups) if groups else lambda _: False
-        for own, (down, *across) in _split(part, part_places, varies):
-            aside = groups if varies(own[0][0]) and varies(own[-1][0]) else given
+        for own, (down, *across), aside in _with_asides(part, part_places, rest):
             requests = [request for side in own for request in side]
             operands = resolve([_adjusted(r, aside) for r in requests] if aside else requests)
             grid = Grid(operands[: len(down)], operands[len(down) :], approximation, aside)
             yield Question(
                 grid, rest, [r.data for r in requests], down, across[0] if across else down
             )
+
+
+def _with_asides(
+    sides: Sides, places: list[list[int]], structure: Structure
+) -> Iterator[tuple[Sides, list[list[int]], Grouping | Confounders | None]]:
+    """Groups are set aside only for the pairs in which both sides vary within them."""
+    if not (groups := structure.groups):
+        yield sides, places, _cells_or_fit(structure)
+        return
+
+    def varies(request: Request) -> bool:
+        return bool(groups.varying(request.data).any())
+
+    for own, own_places in _split(sides, places, varies):
+        yield own, own_places, groups if varies(own[0][0]) and varies(own[-1][0]) else None
 
 
 def _split(
@@ -102,10 +113,6 @@ def _split(
 
 def _present(request: Request) -> bytes:
     return np.packbits(np.isnan(request.data)).tobytes()
-
-
-def _varies_in(groups: Grouping) -> Callable[[Request], bool]:
-    return lambda request: bool(groups.varying(request.data).any())
 
 
 def _each(change: Callable[..., Request], sides: Sides, *rows: Indices) -> Sides:
@@ -144,7 +151,7 @@ def _differenced(sides: Sides, structure: Structure) -> tuple[Sides, Structure]:
     return _each(of_request, sides), structure.take(later)._replace(given=given, keys={})
 
 
-def _set_aside(structure: Structure) -> Grouping | Confounders | None:
+def _cells_or_fit(structure: Structure) -> Grouping | Confounders | None:
     """Given columns of few values split the rows into cells, which is exact. Others are fitted."""
     if (given := structure.given) is None:
         return None

@@ -85,6 +85,10 @@ class Radial(Kernel):
     def needs_sigma(cls, given: Collection[str] = ()) -> bool:
         return True
 
+    @property
+    def has_width(self) -> bool:
+        return True
+
     def in_sigmas(self, unit: float) -> float:
         """The length of the geometry's unit. Where sigmas are many, it has divided by them."""
         return unit if hasattr(self.sigma, "shape") else float(unit / self.sigma)

@@ -37,6 +37,8 @@ class Asked:
         mirror: Callable[[Rows], Rows] = np.asarray,
     ) -> Rows:
         """Each question's part, in its place. `blank` is a cell that no question covers."""
+        if len(parts) == 1 and np.shape(parts[0])[:2] == self.shape:
+            return np.asarray(parts[0])
         whole = np.broadcast_to(blank, (*self.shape, *blank.shape)).copy()
         for question, part in zip(self.questions, parts, strict=True):
             whole[cells := np.ix_(question.down, question.across)] = part

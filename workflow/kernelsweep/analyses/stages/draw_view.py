@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import astuple
 from functools import cached_property, partial
 from typing import Any, NamedTuple, NotRequired, TypedDict, TypeVar
 
@@ -30,6 +29,7 @@ from kernelsweep.kernels.resolver import (
 from kernelsweep.kernels.rules import Rule
 
 Result = TypeVar("Result")
+_MEDIAN = Rule()
 Described = tuple[Any, bool]  # A variable's sigma, and whether its kernel may collapse.
 
 
@@ -150,13 +150,14 @@ class DrawView:
                     sigma = rule.name if rule else self._sigma(cell, side, columns)
                 shown = repr(name) if self._draws["split"] else name
                 own_side.append(Request(shown, values, own, sigma, f"sigma_{side}"))
-        _, percent, per_dimension, convention = astuple(rule or Rule())
+        _, percent, per_dimension, convention = vars(rule or _MEDIAN).values()
         options = RuleOptions(
             percent, per_dimension, convention, cell.get("shared", False), self.seed
         )
 
         def resolver(some: list[Request]) -> list[Operand]:
-            taken = {key for request in some for key in keys_of(kind_of(request.kernel))}
+            kinds = {kind_of(request.kernel) for request in some} if parameters else ()
+            taken = {key for kind in kinds for key in keys_of(kind)}
             some = list(map(self._scaled_late, some)) if late else some
             return resolve(some, {k: v for k, v in parameters.items() if k in taken}, options)
 

@@ -51,7 +51,7 @@ def jackknife(
     if not (np.isfinite(table).all() and whole[0] > 0 and whole[2] > 0):
         return math.nan, math.nan
     if units:
-        sums = np.array([np.bincount(units.codes, line) for line in (*parts, by_sigma)])
+        sums: Floats = np.array([np.bincount(units.codes, line) for line in (*parts, by_sigma)])
         parts, by_sigma = sums[:3], sums[3]
     count, score = parts.shape[1], whole[1] / math.sqrt(whole[0]) / math.sqrt(whole[2])
     left = whole[:, None] - (2 if units else 2 * (count - 2) / (count - 3)) * parts

@@ -7,22 +7,25 @@ import numpy as np
 from kernelsweep.common.arrays import Floats
 from kernelsweep.common.blocks import spaced
 from kernelsweep.dependence.grouping import Grouping
+from kernelsweep.dependence.inference.memory_of_rows import lag_one
 
 _WAVES = 10
-_MOSTLY_SLOW, _SOME_DRIFT, _CLEAR_DRIFT = 0.5, 0.1, 12
+_MOSTLY_SLOW, _SOME_DRIFT, _CLEAR_DRIFT = 0.42, 0.1, 12
+_UNIT_ROOT = 14  # Dickey and Fuller's statistic, which for a random walk is mostly below this.
 _STRETCH, _MOST_STRETCHES = 12, 400
 _MOST_STEPS, _STEPPED = 5, 0.4
 _CLEAR_STEP, _BETTER = 18, 25  # Chi-squares: of one step, and of the steps against a curve.
 
 
 def is_trend(series: Floats, groups: Grouping | None) -> bool:
-    """Whether one slow swing is most of it, or a drift stands far above its faster swings."""
+    """Whether slow swings are much of it, a drift stands far above the rest, or it wanders."""
     parts = groups.members() if groups and not groups.are_many else [np.arange(len(series))]
     shares = sum(_wave_shares(series[rows]) for rows in parts if len(rows) > _WAVES)
     if not isinstance(shares, np.ndarray):
         shares = _wave_shares(series)
     drifts = shares[0] > max(_SOME_DRIFT, _CLEAR_DRIFT * shares[1:].mean())
-    return bool(shares[:2].sum() > _MOSTLY_SLOW or drifts)
+    wanders = len(series) * (1 - lag_one(series)) < min(_UNIT_ROOT, len(series) / 10)
+    return bool(shares[:2].sum() > _MOSTLY_SLOW or drifts or wanders)
 
 
 def follows(key: Floats, values: Floats) -> bool:
@@ -43,7 +46,7 @@ def follows(key: Floats, values: Floats) -> bool:
         powers = (xs - xs.mean(axis=1, keepdims=True))[..., None] ** np.arange(degree + 1)
         return np.asarray(ys - (powers @ (np.linalg.pinv(powers) @ ys[..., None]))[..., 0])
 
-    def lag_one(rest: Floats) -> float:
+    def neighbours(rest: Floats) -> float:
         products = (rest[:, 1:] * rest[:, :-1]).sum(axis=1)
         return float(np.mean(products / (np.square(rest).sum(axis=1) + 1e-20)))
 
@@ -51,8 +54,8 @@ def follows(key: Floats, values: Floats) -> bool:
     if np.mean(rest < 1e-3 * np.square(line).sum(axis=1) + 1e-20) > 0.5:
         return True
     enough = len(rows) >= 16
-    return lag_one(line) < max(0.05, 0.4 / len(rows) ** 0.5 - 0.15) or (
-        enough and lag_one(left(3)) < -0.26
+    return neighbours(line) < max(0.05, 0.4 / len(rows) ** 0.5 - 0.15) or (
+        enough and neighbours(left(3)) < -0.26
     )
 
 
