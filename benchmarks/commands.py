@@ -1,4 +1,4 @@
-"""Whole commands on tall and wide tables, against hyppo's quickest test, whose p-value is rough."""
+"""Whole commands on tall and wide tables, against distance correlation's chi-square test."""
 
 import io
 import json
@@ -33,6 +33,13 @@ pairs = [pair for pair in itertools.combinations(table, 2) if "y" in pair or sys
 pvalues = [Dcorr().test(table[[x]].to_numpy(), table[[y]].to_numpy()).pvalue for x, y in pairs]
 found = pd.DataFrame(pairs, columns=["x", "y"])
 print(found.assign(adjusted_pvalue=false_discovery_control(pvalues)).to_csv())
+"""
+# At a million rows, hyppo's test of two single columns gives p = 0.32 for a strong relation.
+TALL_SCRIPT = """
+import sys, dcor, pandas as pd
+from scipy.stats import chi2
+x, y = pd.read_csv(sys.argv[1]).to_numpy().T.copy()
+print(chi2.sf(len(x) * dcor.u_distance_correlation_sqr(x, y) + 1, 1))
 """
 
 
@@ -77,7 +84,7 @@ def comparing(name):
         return not all(found)
 
     if columns == 2:
-        return Contest(ours, partial(discoveries, "-c", SCRIPT, path, "y"), missed)
+        return Contest(ours, lambda: float(output("-c", TALL_SCRIPT, path)) <= 0.05, missed)
     from hyppo.independence import Dcorr
 
     values = pd.read_csv(path, nrows=PEER_ROWS).to_numpy()
@@ -88,12 +95,11 @@ def comparing(name):
     return Contest(ours, theirs, missed, peer_share=(PEER_ROWS / rows) ** 2)
 
 
+PEERS = {2: "a script with dcor", 3: f"hyppo's `Dcorr` (scaled up from {PEER_ROWS:,} rows)"}
 COMPARISONS = [
     Comparison(
         name,
-        f"hyppo's `Dcorr` (scaled up from {PEER_ROWS:,} rows)"
-        if columns == 3
-        else "a script with hyppo's `Dcorr`",
+        PEERS.get(columns, "a script with hyppo's `Dcorr`"),
         partial(comparing if flags[0] == "compare" else screening, name),
     )
     for name, (flags, _, columns, _) in TABLES.items()

@@ -1,6 +1,8 @@
 """Which test the rows get, and that it holds its level. `examples/rates` measures these in full."""
 
+import gc
 import runpy
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -225,3 +227,18 @@ def test_given_says_where_it_cannot_be_trusted(n, columns, doubt):
 def test_given_notices_that_what_is_left_is_a_series():
     drawn, z = STUDY["ordered"](R(0), "AR(0.9)"), R(1).normal(size=200)
     assert "stretches" in ks.independence_test(drawn["X"] + z, drawn["Y"] + z, given=z).method
+
+
+@pytest.mark.parametrize("role", [None, "groups", "given"])
+def test_a_finished_test_holds_no_arrays_for_the_collector(role):
+    """Arrays set off no collection, so in a loop of tests any cycle would pile them up."""
+    x, y = STUDY["autoregressive"](R(0), 0.9, (2, 20_000))
+    options = {role: np.arange(20_000) % 2000} if role else {}
+    for is_warm in False, True:
+        gc.disable()
+        tracemalloc.start()
+        ks.independence_test(x, y, permutations=9, **options), ks.cka_interval(x, y, **options)
+        held = tracemalloc.get_traced_memory()[0]
+        tracemalloc.stop()
+        gc.enable()
+        assert not is_warm or held < x.nbytes

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import kernelsweep as ks
-from workspace import SNAKEMAKE, Workspace, wait_for
+from workspace import ROOT, SNAKEMAKE, Workspace, wait_for
 
 SNAKEFILE = """\
 import kernelsweep
@@ -133,3 +133,19 @@ def test_all_of_it_runs_through_an_executor(space):
     submit = ["--cluster-generic-submit-cmd", "sh", "--seconds-between-status-checks", 1]
     snakemake(space, "--executor", "cluster-generic", "--jobs", 2, *submit)
     assert_current(space, 40)
+
+
+def test_the_study_of_rates_runs_small(tmp_path):
+    shutil.copytree(
+        ROOT / "examples/rates", tmp_path / "rates", ignore=shutil.ignore_patterns("results", ".*")
+    )
+    config = tmp_path / "rates/config.yaml"
+    text = re.sub(r"to: \d+, steps: \d+", "to: 2, steps: 2", config.read_text())
+    config.write_text(
+        text.replace("batch: seed", "batch: [seed, design]", 4).replace("[1, 3, 6]", "1")
+    )
+    space = Workspace(config.parent)
+    space.call("results/levels.csv", "results/equal_level.csv", program=SNAKEMAKE)
+    levels = pd.read_csv(space.results / "levels.csv").set_index(["data", "design"]).sort_index()
+    assert levels.loc[("ordered", "drift"), "untested"].tolist() == [100]
+    assert levels.loc[("grouped", "related"), "rejected"].tolist() == [100, 100]

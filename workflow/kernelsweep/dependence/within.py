@@ -5,12 +5,12 @@ alike in both X and Y only if the subjects share a relation.
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
 from kernelsweep.common import costs
-from kernelsweep.common.arrays import Floats
+from kernelsweep.common.arrays import Floats, Indices
 from kernelsweep.common.blocks import row_blocks
 from kernelsweep.common.memory import require_memory
 from kernelsweep.common.threads import in_order
@@ -59,7 +59,7 @@ def _of_features(x: FeatureRows, y: FeatureRows, groups: Grouping) -> Floats:
         8 * x.rows * (x.size + y.size), "a score within groups", "ask for fewer features"
     )
 
-    def centred(batch: tuple[np.ndarray, np.ndarray]) -> list[Floats]:
+    def centred(batch: tuple[Indices, Indices]) -> list[Floats]:
         rows = batch[1]
         sides = [
             np.asarray(side.read(rows.ravel()), float).reshape(*rows.shape, -1) for side in (x, y)
@@ -111,13 +111,9 @@ def _of_bands(
     firsts = np.unique(groups.starts // height, return_index=True)[1].tolist()
 
     def of_piece(members: range) -> Floats:
-        top, bottom = (
-            groups.starts[members[0]],
-            groups.starts[members[-1]] + groups.sizes[members[-1]],
-        )
+        top, bottom = np.searchsorted(codes, [members.start, members.stop]).tolist()
         spans = [slice(top + s.start, top + s.stop) for s in row_blocks(bottom - top, 2 * height)]
-        both: Callable[[int], list[Floats]] = lambda k: [x(spans[k]), y(spans[k])]  # noqa: E731
-        both = cache(both) if len(spans) == 1 else both
+        both = lru_cache(1)(lambda k: [x(spans[k]), y(spans[k])])
         means, sums = np.zeros((2, len(members), len(codes))), np.zeros((3, 2, len(members)))
         for k, span in enumerate(spans):
             own, starts = np.unique(codes[span], return_index=True)

@@ -6,7 +6,7 @@ It need only be rough, so it comes from samples, and takes every rule to move as
 
 import math
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -26,21 +26,21 @@ _REFERENCES, _TALL = (256, 48), 20_000  # Fewer reference rows serve a tall tabl
 
 class BandwidthEffect:
     def __init__(self, grid: Grid) -> None:
-        self._sides = grid.xs, grid.across
-        self._on_sigma = cache(lambda side, k: _on_log_sigma(self._sides[side][k]))
-        self._slopes = cache(self._slopes_of)
+        self._sides = sides = grid.xs, grid.across
+        self._on_sigma = cache(lambda side, k: _on_log_sigma(sides[side][k]))
 
     def of_leaving_out(self, i: int, j: int) -> Floats:
         """For each row, what the score of this cell would gain without it."""
         parts = (
-            -self._slopes()[side, i, j] * self._on_sigma(side, k)
+            -self._slopes[side, i, j] * self._on_sigma(side, k)
             for side, k in enumerate((i, j))
             if self._sides[side][k].is_estimated
         )
         return np.asarray(sum(parts, np.zeros(len(self._sides[0][0].data))))
 
+    @cached_property
     @np.errstate(all="ignore")
-    def _slopes_of(self) -> Floats:
+    def _slopes(self) -> Floats:
         """Of each score, against the log of X's sigma and of Y's."""
         rows = sampled(len(self._sides[0][0].data), _SAMPLE, 0)
         xs, ys = ([on_rows(operand, rows) for operand in side] for side in self._sides)

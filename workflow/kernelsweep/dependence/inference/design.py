@@ -42,7 +42,7 @@ class Designer:
     def __init__(self, question: Question, shift: bool, exchangeable: bool) -> None:
         self._question, self._shift, self._exchangeable = question, shift, exchangeable
         self._operands, structure = question.grid.operands, question.structure
-        self._rows = len(self._operands[0].data)
+        self._rows = rows = len(self._operands[0].data)
         if shift and exchangeable:
             raise ValueError("give shift or exchangeable, not both")
         if shift and structure.groups:
@@ -53,7 +53,7 @@ class Designer:
             lambda aside: RowOrder(question, aside)
         )
         self._varying = cache(lambda groups, k: groups.varying(question.originals[k]))
-        self._stretches = cache(lambda count: Grouping.stretches(self._rows, count))
+        self._stretches = cache(lambda count: Grouping.stretches(rows, count))
 
     def design(self, a: int, b: int) -> Design:
         """Raises `UndefinedError` where no test is valid."""

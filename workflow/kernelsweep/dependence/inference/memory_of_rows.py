@@ -17,7 +17,7 @@ class Traces:
     """A variable as a few series of mean 0 and length 1: each column's ranks, and their distance
     from the middle, which shows a changing spread. Labels have one series each."""
 
-    def __init__(self, operand: Operand, centred: Callable[[Floats], Rows]) -> None:
+    def __init__(self, operand: Operand, fitted: Callable[[Floats], Rows]) -> None:
         n = len(operand.data)
         if operand.kernel.reads == "labels":
             self.columns = series = indicators(operand.data[:, 0], _MOST_LABELS).values.astype(
@@ -27,7 +27,7 @@ class Traces:
             self.columns = spaced(operand.data.T, min(max(_MOST_VALUES // n, 2), _MOST_COLUMNS)).T
             shares = ranks(np.ascontiguousarray(self.columns.T)).T
             series = np.hstack([shares, np.abs(shares - 0.5)])
-        series = centred(series)
+        series = series - fitted(series)
         lengths = np.sqrt(np.square(series).sum(axis=0))
         self.series = (series / np.where(lengths > 1e-9, lengths, np.inf)).T.copy()
         spectra = np.fft.rfft(self.series, 1 << math.ceil(math.log2(1.5 * n)))

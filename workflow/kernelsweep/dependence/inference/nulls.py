@@ -159,8 +159,8 @@ class Flips(Null):
             dealt = np.random.default_rng(seed_of(seed, 4)).permutation(len(units)) % _MOST_UNITS
             units = Grouping(dealt[units.codes])
         self._batches, self._count = list(units.batches(1 << 15)), len(units)
-        self._seed, self._are_stretches = seed_of(seed, 5), are_stretches
-        self._signs = lru_cache(256)(self._drawn_signs)
+        self._signs = lru_cache(256)(partial(_signs, seed_of(seed, 5), len(units)))
+        self._are_stretches = are_stretches
 
     def statistics(self, x: Bank, y: Bank) -> Statistics:
         shape = y.values.shape[1], x.values.shape[1]
@@ -179,12 +179,6 @@ class Flips(Null):
             return np.asarray(found.reshape(-1, 1, *shape))
 
         return _weighed(squares, x, y, _step(x, y))
-
-    def _drawn_signs(self, draws: range) -> Rows:
-        signs = np.where(uniforms(self._seed, draws, self._count) < 0.5, -1, 1).astype(np.float32)
-        if draws.start == 0:
-            signs[0] = 1
-        return signs
 
 
 class Shifts(Null):
@@ -216,6 +210,13 @@ class Shifts(Null):
         """Its draws are few and all used, so they may scale themselves: none is favoured."""
         every = statistics(self.draws)
         return every.mean(axis=0), every.std(axis=0)
+
+
+def _signs(seed: np.random.SeedSequence, units: int, draws: range) -> Rows:
+    signs = np.where(uniforms(seed, draws, units) < 0.5, -1, 1).astype(np.float32)
+    if draws.start == 0:
+        signs[0] = 1
+    return signs
 
 
 def _reordered(A: Rows, B: Rows, orders: Orders) -> Rows:

@@ -1,7 +1,7 @@
 """The test of any pair of a question: its statistic, under the null that its design calls for."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,36 +11,27 @@ from kernelsweep.dependence.exact import require_room
 from kernelsweep.dependence.grouping import Grouping
 from kernelsweep.dependence.inference import pooling
 from kernelsweep.dependence.inference.banks import (
-    MOST_FEATURES,
-    SCALES,
-    Bank,
-    View,
-    bank_of,
     is_lone_column,
     is_swept,
 )
 from kernelsweep.dependence.inference.design import Design, Designer
-from kernelsweep.dependence.inference.feature_centring import centring
-from kernelsweep.dependence.inference.nulls import Flips, Null, Permutations, Shifts, Strata
 from kernelsweep.dependence.inference.one_kernel import (
     PermutedFeatures,
     permuted_statistics,
     require_feasible,
     unit_kernel,
 )
-from kernelsweep.dependence.inference.pooling import Evidence, KernelPairs
+from kernelsweep.dependence.inference.pooling import Evidence
 from kernelsweep.dependence.inference.shuffles import TIED, Reordering, Rotations, Shuffles, seed_of
+from kernelsweep.dependence.inference.sweeps import Sweeper
 from kernelsweep.dependence.question import Question
 from kernelsweep.kernels.kernel import Radial
 
 Pair = tuple[int, int]  # Places among the grid's operands.
 
 PERMUTATIONS = 999
-# Features cannot hold the kernel of so many columns, so the exact one joins the pool while it can.
-_WIDE, _MOST_EXACT_ROWS = 64, 3000
-_MOST_PLAIN_ROWS = 5000
+_MOST_PLAIN_ROWS = 5000  # A test of whole kernels grows as the square of the rows.
 _MOST_SHARED_ROWS = 1500  # Beyond it, a pair's own work outweighs the cost of setting it up.
-_KEPT_BYTES, _BYTES_IN_A_ROW = 1 << 28, 256
 
 
 class TestOptions(NamedTuple):
@@ -72,16 +63,11 @@ class Tester:
         require_count("seed", options.seed, 0)
         self.question, self.options = question, options
         self.design = Designer(question, options.shift, options.exchangeable).design
-        self._operands = question.grid.operands
-        self._rows = len(self._operands[0].data)
-        self._null, self._unit = (
-            cache(self._null_of),
-            cache(lambda k: unit_kernel(self._operands[k])),
-        )
-        self._is_lone = cache(lambda k: is_lone_column(self._operands[k]))
-        self._bank = lru_cache(2 * (_KEPT_BYTES // (_BYTES_IN_A_ROW * self._rows) // 2))(
-            self._bank_of
-        )
+        self._operands = operands = question.grid.operands
+        self._rows = len(operands[0].data)
+        self._sweeper = Sweeper(operands, options.sweep, self.wanted, options.seed)
+        self._unit = cache(lambda k: unit_kernel(operands[k]))
+        self._is_lone = cache(lambda k: is_lone_column(operands[k]))
 
     def pools(self, pair: Pair) -> bool:
         return self.options.sweep and any(is_swept(self._operands[k]) for k in pair)
@@ -155,7 +141,8 @@ class Tester:
         return Shuffles(Grouping.stretches(self._rows, 1), seed)
 
     def _pooled(self, pairs: Sequence[Pair], design: Design) -> Callable[[range], list[Drawn]]:
-        sweeps, pools = list(self._sweeps(pairs, design)), self.pools(pairs[0])
+        sweeps = list(self._sweeper.sweeps(tuple(x for x, _ in pairs), pairs[0][1], design))
+        pools = self.pools(pairs[0])
 
         def drawn(draws: range) -> list[Drawn]:
             values, scores = pooling.pooled(sweeps, draws)
@@ -173,64 +160,3 @@ class Tester:
             ]
 
         return drawn
-
-    def _sweeps(self, pairs: Sequence[Pair], design: Design) -> Iterator[KernelPairs]:
-        """The first starts with the pair's own kernels."""
-        # Designs that differ only in words share their nulls and their features.
-        kind = design._replace(why="", of="", doubt="", may_be_sorted=False, narrowest=0.0)
-        null, xs, pair = self._null(kind), tuple(x for x, _ in pairs), pairs[0]
-        if design.null in ("permutations", "shifts"):
-            kind = Design("permutations", "", design.aside)
-            is_wide = max(self._operands[k].data.shape[1] for k in pair) > _WIDE
-            if (
-                is_wide
-                and isinstance(null, Permutations | Shifts)
-                and MOST_FEATURES < self._rows <= _MOST_EXACT_ROWS
-            ):
-                yield self._exact_pair(pair, null)
-        ranked = self.pools(pair) and all(map(self._has_ranks, pair))
-        for view in list(SCALES)[: 1 + ranked]:
-            banks = (
-                (self._bank if len(xs) == 1 else self._bank_of)(xs, view, kind),
-                self._bank(pair[1:], view, kind),
-            )
-            yield pooling.sweep_of(view, *banks, null, design.narrowest)
-            del banks  # Of a million rows, they are most of the memory.
-
-    def _has_ranks(self, k: int) -> bool:
-        return not is_swept(self._operands[k]) or self._operands[k].data.shape[1] <= MOST_FEATURES
-
-    def _exact_pair(self, pair: Pair, null: Permutations | Shifts) -> KernelPairs:
-        @cache
-        def statistics(draws: range) -> Floats:
-            x, y = ([self._unit(k)] for k in pair)
-            [(_, _, values)] = permuted_statistics(x, y, np.ones((1, 1), bool), null, draws)
-            return values.reshape(-1, 1, 1, 1)
-
-        one = np.ones((1, 1, 1))
-        centre, deviation = 0 * one, one * (2 / (self._rows * (self._rows - 3))) ** 0.5
-        if isinstance(null, Shifts):
-            every = statistics(null.draws)
-            centre, deviation = every.mean(axis=0), every.std(axis=0).clip(TIED)
-        return KernelPairs("values", ((1,), (1,)), statistics, centre, deviation, deviation)
-
-    def _bank_of(self, places: tuple[int, ...], view: View, design: Design) -> Bank:
-        operands = [self._operands[k] for k in places]
-        if view == "ranks" and not is_swept(operands[0]):
-            return self._bank(places, "values", design)
-        return bank_of(operands, view, self.options.sweep, centring(design, operands))
-
-    def _null_of(self, design: Design) -> Null:
-        seed, units = self.options.seed, design.units
-        match design.null:
-            case "shifts":
-                return Shifts(self._rows, self.wanted, seed)
-            case "flips":
-                return Flips(
-                    units or Grouping.stretches(self._rows, self._rows), seed, design.are_stretches
-                )
-            case "between" if units:
-                return Permutations(len(units), seed)
-        if isinstance(design.aside, Grouping):
-            return Strata(design.aside, seed)
-        return Permutations(self._rows, seed)
