@@ -104,7 +104,7 @@ def parts(folder):
 
 def scores(folder):
     approximate = "ks.cka(X, Y, approximation={!r})"
-    test = "ks.independence_test(X, Y, approximation='nystrom').pvalue"
+    test = "ks.independence_test(X, Y, sigma_x='median', approximation='nystrom').pvalue"
     for rows, columns, call in [
         (50_000, 10, "ks.cka(X, Y)"),
         (200_000, 10, "ks.cka(X, Y)"),
