@@ -147,5 +147,5 @@ def test_the_study_of_rates_runs_small(tmp_path):
     space = Workspace(config.parent)
     space.call("results/levels.csv", "results/equal_level.csv", program=SNAKEMAKE)
     levels = pd.read_csv(space.results / "levels.csv").set_index(["data", "design"]).sort_index()
-    assert levels.loc[("ordered", "drift"), "untested"].tolist() == [100]
+    assert levels.loc[("ordered", "drift"), "untested"] == 100
     assert levels.loc[("grouped", "related"), "rejected"].tolist() == [100, 100]
