@@ -79,7 +79,7 @@ def test_init_writes_a_config_for_a_glob(tables, command):
     command("init", "site*.csv", "--y", "c")
     config = Project.open(Path("config.yaml")).config
     assert config.files_of("dependence") == sorted(NAMES)
-    assert len(config.analyses) == 3
+    assert list(config.analyses) == ["test", "dependence", "pairs", "embedding"]
 
 
 def test_results_never_replace_a_file_that_a_glob_reads(tables, command):
