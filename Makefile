@@ -23,7 +23,7 @@ docs: .venv/installed
 
 # The two CKA packages would pull in torchvision and more, which their scoring does not use.
 bench: .venv/installed-dev
-	$(BIN)/pip install --quiet hyppo==0.5.2 causal-learn==0.1.4.8 torch==2.13.0 safetensors seaborn
+	$(BIN)/pip install --quiet hyppo==0.5.2 causal-learn==0.1.4.8 seaborn
 	$(BIN)/pip install --quiet --no-deps ckatorch==1.0.3 pytorch-cka==1.1.3
 	$(BIN)/python benchmarks/run.py
 
@@ -41,6 +41,8 @@ lock:
 	$(BIN)/python -m compileall -q workflow/kernelsweep
 	touch $@
 
+# PyTorch is not in the lock, since its builds differ from one machine to the next.
 .venv/installed-dev: .venv/installed envs/requirements-dev.txt
 	$(BIN)/pip install --quiet --require-hashes -r envs/requirements-dev.txt
+	$(BIN)/pip install --quiet torch==2.13.0
 	touch $@

@@ -13,6 +13,7 @@ dependencies:
       - idx2numpy==1.2.3
       - llvmlite==0.50.0
       - matplotlib==3.11.2
+      - ml-dtypes==0.7.0
       - mlxtend==0.25.0
       - natsort==8.4.0
       - numba==0.68.1
@@ -26,6 +27,7 @@ dependencies:
       - pydantic==2.14.4
       - python-calamine==0.12.0
       - ruamel-yaml==0.19.1
+      - safetensors==0.8.0
       - scikit-learn==1.10.0
       - scipy==1.18.1
       - snakemake==9.27.2

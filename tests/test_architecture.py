@@ -18,6 +18,7 @@ MAY_IMPORT = {
     "dependence": {"backends", "kernels", "features"},
     "data": set(),
     "kpca": {"backends", "kernels", "features", "data"},
+    "networks": {"kernels", "data"},
     "plotting": {"kernels", "dependence", "data"},
     "config": {"kernels", "dependence", "data"},
     "runner": {"data"},
@@ -46,7 +47,7 @@ def test_imports_run_one_way(layer):
     for path in paths:
         for top, *rest in (name.split(".") for name in imports(path)):
             assert not top.startswith("snakemake") or path == PACKAGE / "cli" / "run.py", path
-            assert top != "numba" or path.parent.name == "loops", path
+            assert top != "numba" or "loops" in path.parts or path.name == "jit.py", path
             if top == "kernelsweep":
                 assert rest[0] in {layer, "common", *MAY_IMPORT[layer]}, path
                 assert rest[:2] != ["backends", "cpu"] or layer == "backends", path

@@ -151,6 +151,9 @@ class Diagonal:
     def __call__(self, vectors):
         return vectors * self.values
 
+    def whole(self):
+        return np.diag(self.values)
+
 
 def test_a_flat_spectrum_converges_or_says_so():
     values = 2 - np.linspace(0, 1, 4100) ** 0.5

@@ -6,7 +6,7 @@ import pytest
 from sklearn import decomposition
 from sklearn.datasets import load_digits, load_wine, make_circles
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -82,3 +82,55 @@ def test_the_model_keeps_its_own_copy_of_the_rows():
     expected = model.fit_transform(X)
     X[:] = 0
     np.testing.assert_allclose(model.transform(new), expected, atol=1e-9)
+
+
+WINE = StandardScaler().fit_transform(load_wine().data)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"n_components": None, "kernel": "linear"},
+        {"n_components": None, "kernel": "cosine"},
+        {"n_components": None, "kernel": "rbf", "gamma": 0.1},
+        {"n_components": 500, "kernel": "poly", "degree": 2, "remove_zero_eig": True},
+        {"n_components": 4, "kernel": "rbf", "gamma": 0.1, "eigen_solver": "arpack", "n_jobs": -1},
+    ],
+)
+def test_it_takes_scikit_learn_s_arguments(options):
+    ours, peer = ks.KernelPCA(**options), decomposition.KernelPCA(**options)
+    np.testing.assert_allclose(ours.fit_transform(WINE), peer.fit_transform(WINE), atol=1e-7)
+    np.testing.assert_allclose(ours.eigenvectors_, peer.eigenvectors_, atol=1e-7)
+    np.testing.assert_allclose(ours.transform(WINE / 2), peer.transform(WINE / 2), atol=1e-7)
+
+
+@pytest.mark.parametrize("kernel", [{"kernel": "rbf", "gamma": 0.05}, {"kernel": "poly"}])
+def test_its_fitted_inverse_is_scikit_learn_s(kernel):
+    options = {"fit_inverse_transform": True, "alpha": 0.01} | kernel
+    ours, peer = (kind(5, **options).fit(WINE) for kind in (ks.KernelPCA, decomposition.KernelPCA))
+    points = peer.transform(WINE[:9] / 2)
+    np.testing.assert_allclose(*(m.inverse_transform(points) for m in (ours, peer)), atol=1e-7)
+
+
+def test_float32_rows_give_float32_results():
+    rows, model = WINE.astype(np.float32), ks.KernelPCA(3)
+    found = model.fit_transform(rows)
+    others = model.transform(rows), model.inverse_transform(found), model.eigenvalues_
+    assert {each.dtype for each in (found, *others)} == {np.dtype(np.float32)}
+    np.testing.assert_allclose(found, ks.KernelPCA(3).fit_transform(WINE), atol=1e-6)
+    assert model.transform(WINE).dtype == np.float64
+
+
+def test_a_grid_over_kernel_and_gamma_scores_as_scikit_learn_s_does():
+    grid = {
+        "kernelpca__kernel": ["linear", "rbf", "poly", "cosine"],
+        "kernelpca__gamma": np.linspace(0.03, 0.05, 2),
+    }
+    ours, peer = (
+        GridSearchCV(make_pipeline(kind(2), LogisticRegression()), grid, cv=2, error_score="raise")
+        .fit(WINE, load_wine().target)
+        .cv_results_["mean_test_score"]
+        for kind in (ks.KernelPCA, decomposition.KernelPCA)
+    )
+    np.testing.assert_array_equal(ours, peer)
+    assert ks.KernelPCA(kernel="linear", sigma=2.0).fit(WINE).kernel_.name == "linear"

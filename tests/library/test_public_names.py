@@ -2,6 +2,7 @@
 
 import doctest
 import inspect
+import re
 
 import numpy as np
 import pytest
@@ -29,7 +30,7 @@ def test_its_example_runs(target, tmp_path, monkeypatch):
 def test_it_documents_each_parameter_and_its_result(function):
     text = inspect.getdoc(function)
     for name in inspect.signature(function).parameters:
-        assert f"\n{name} : " in text
+        assert re.search(rf"^(\w+, )*{name}(, \w+)* : ", text, re.MULTILINE), name
     assert "\nAttributes\n" in text or "\nReturns\n" in text
 
 

@@ -14,8 +14,8 @@ import pytest
 import scipy.io
 import scipy.sparse
 
+from kernelsweep import load_layers
 from kernelsweep.data.readers.dataset import load
-from kernelsweep.data.readers.layers import load_layers
 from kernelsweep.data.readers.source import FileSource, digest, holds_named_arrays
 
 X = np.random.default_rng(0).normal(size=(6, 3))
@@ -66,12 +66,13 @@ def test_containers(tmp_path, name):
 
 
 @pytest.mark.parametrize("name", CONTAINERS)
-def test_layers_keep_their_shape_and_come_in_natural_order(tmp_path, name):
+def test_layers_keep_their_shape_and_the_file_s_order_where_it_has_one(tmp_path, name):
     path, tensor = tmp_path / name, np.arange(48, dtype=np.float32).reshape(6, 2, 4)
     CONTAINERS[name](path, {"conv10": tensor, "conv2": X})
     layers = load_layers(path)
     assert holds_named_arrays(path)
-    assert list(layers) == ["conv2", "conv10"]
+    is_ordered = name in ("stored.npz", "packed.npz", "v5.mat")
+    assert list(layers) == (["conv10", "conv2"] if is_ordered else ["conv2", "conv10"])
     np.testing.assert_array_equal(layers["conv10"], tensor, strict=True)
     assert isinstance(layers["conv2"], np.memmap) == name.startswith(("stored", "v73"))
 
@@ -153,7 +154,7 @@ def test_bad_arrays(tmp_path, array, message):
 
 def test_arrays_of_different_lengths_must_be_chosen(tmp_path):
     np.savez(tmp_path / "a.npz", train=X, test=X[:2])
-    with pytest.raises(ValueError, match=r"'test' has 2, 'train' has 6.*--x"):
+    with pytest.raises(ValueError, match=r"'train' has 6, 'test' has 2.*--x"):
         load(FileSource(tmp_path / "a.npz"))
 
 

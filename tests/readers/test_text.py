@@ -145,7 +145,7 @@ def test_the_header_option_settles_numeric_names(read):
         ('a,b\n1.234,1\n2.345,7\n"3,5",2\n', "line 2, column 'a'.*--decimal"),
         ("a\n1,5\n2,25\n", "--delimiter"),
         ("Harvest\n\na\n1,5\n2,25\n", "--delimiter"),
-        ("1,5\n2,05\n", "--delimiter"),
+        ("1,5\n2,25\n", "--delimiter"),
         ("a,b\n1,5,2,5\n3,5,4,5\n", "line 1 has 2 fields"),
         ("a,b\n1.5,2,3\n3.5,4,5\n", "line 1 names 2 columns"),
         ("a,b\n1,2\n\n3,4o\n5,6\n", "line 4, column 'b': '4o' is not a number"),

@@ -15,12 +15,15 @@ if TYPE_CHECKING:
     from kernelsweep.kernels.whole_matrix import kernel_matrix
     from kernelsweep.kpca.estimator import KernelPCA
     from kernelsweep.kpca.saved_model import load_model, save_model
+    from kernelsweep.networks.capturing import capture
+    from kernelsweep.networks.layer_store import load_layers
     from kernelsweep.runner.locations import SNAKEFILE
 
 __version__ = "0.1.0"
 __all__ = [
     "SNAKEFILE",
     "KernelPCA",
+    "capture",
     "cka",
     "cka_interval",
     "cka_matrix",
@@ -30,6 +33,7 @@ __all__ = [
     "independence_test",
     "ka",
     "kernel_matrix",
+    "load_layers",
     "load_model",
     "save_model",
     "screen",
@@ -38,6 +42,7 @@ __all__ = [
 _HOMES = {
     "KernelPCA": "kpca.estimator",
     "SNAKEFILE": "runner.locations",
+    "capture": "networks.capturing",
     "cka": "dependence.scores",
     "cka_interval": "dependence.inference.independence",
     "cka_matrix": "dependence.score_matrix",
@@ -47,6 +52,7 @@ _HOMES = {
     "independence_test": "dependence.inference.independence",
     "ka": "dependence.scores",
     "kernel_matrix": "kernels.whole_matrix",
+    "load_layers": "networks.layer_store",
     "load_model": "kpca.saved_model",
     "save_model": "kpca.saved_model",
     "screen": "answers.of_frames",

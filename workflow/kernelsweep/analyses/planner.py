@@ -64,9 +64,7 @@ class Planner:
             for k in range(len(datasets[name].points))
         ]
         self._layers = [
-            sources.layers(point["data"], datasets[point["data"]], point)
-            if analysis.split
-            else None
+            sources.layers(datasets[point["data"]], point) if analysis.split else None
             for point in self.points
         ]
         self.cells = analysis.cells("linear" if any(self._layers) else "rbf")

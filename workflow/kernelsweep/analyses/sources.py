@@ -24,7 +24,6 @@ from kernelsweep.runner.own_source import files_named, roots_of
 if TYPE_CHECKING:
     from kernelsweep.analyses.planner import Planner
 
-_LAYER_KEYS = ("file", "y_file", "x", "y")
 _MANY_SEEDS, _SEEDS_IN_A_JOB = 32, 25
 
 
@@ -44,8 +43,12 @@ class Sources:
             ]
         assert isinstance(dataset, Seeded)
         points = dataset.points
-        axes = {*batched, *dataset.batch} - set(FILE_AXES if layered else ())
-        if len(dataset.seed or ()) >= _MANY_SEEDS and "batch" not in dataset.model_fields_set:
+        axes = {*batched, *dataset.batch} - set(dataset.sweeps() if layered else ())
+        if (
+            len(dataset.seed or ()) >= _MANY_SEEDS
+            and "batch" not in dataset.model_fields_set
+            and not layered
+        ):
             points = [point | {"seed": point["seed"] // _SEEDS_IN_A_JOB} for point in points]
         return [members for _, members in batches(points, axes)]
 
@@ -71,17 +74,13 @@ class Sources:
                 return self._embedded(dataset, members)
         raise TypeError(f"no job makes a {type(dataset).__name__}")
 
-    def layers(self, name: str, dataset: Dataset, point: Cell) -> tuple[Job, dict[str, Any]] | None:
+    def layers(self, dataset: Dataset, point: Cell) -> tuple[Job, dict[str, Any]] | None:
         """Where a point's files hold layers: the job that lists them, and how others open them."""
         if not isinstance(dataset, FileDataset) or self._place.held:
             return None
         if not holds_named_arrays((files := self._files(dataset, point))["file"]):
             return None
-        if extra := dataset.model_fields_set - set(_LAYER_KEYS):
-            raise ValueError(
-                f"datasets.{name}.{min(extra)}: layers take only {', '.join(_LAYER_KEYS)}"
-            )
-        layers = {"files": files, "x": dataset.x, "y": dataset.y}
+        layers = {"files": files, "options": dataset.reading(), "sample": self._sample(point)}
         naming = "stages.list_layers:run", files["file"].name, costs.of_listing
         return self.builder.add("data", *naming, layers=layers), layers
 
@@ -94,6 +93,9 @@ class Sources:
     def _files(self, dataset: FileDataset, point: Cell) -> dict[str, Path]:
         named = () if self._place.held else dataset.files(point)
         return {key: self._place.path(name) for key, name in named}
+
+    def _sample(self, point: Cell) -> tuple[int, int] | None:
+        return (point["samples"], point.get("seed", self.seed)) if "samples" in point else None
 
     def _generated(self, dataset: Generated, label: str, points: list[Cell]) -> Job:
         shapes = [[point["samples"], sum(dataset.recipe.columns(point))] for point in points]
@@ -120,11 +122,8 @@ class Sources:
     def _read(
         self, dataset: FileDataset, label: str, points: list[Cell], like: Job | None, gaps: bool
     ) -> Job:
-        def sample(point: Cell) -> tuple[int, int] | None:
-            return (point["samples"], point.get("seed", self.seed)) if "samples" in point else None
-
         by_files = groupby(points, lambda point: self._files(dataset, point))
-        reads = [(files, list(map(sample, own))) for files, own in by_files]
+        reads = [(files, list(map(self._sample, own))) for files, own in by_files]
         name = reads[0][0].get("file", Path("table")).name
         naming = "stages.read:run", f"{name} {label}", costs.of_data
         options = dataset.reading() | ({"keep_gaps": True} if gaps and dataset.drop_missing else {})

@@ -11,13 +11,13 @@ from kernelsweep.answers.comparing import Comparing, Comparison
 from kernelsweep.answers.direct import Direct
 from kernelsweep.answers.options import analysis_of
 from kernelsweep.common.errors import CollapsedKernelWarning, DoubtfulTestWarning
-from kernelsweep.data.readers.parquet import frame_table
+from kernelsweep.data.readers.typed_tables import frame_table
 from kernelsweep.kernels.keywords import public
 
 Frame = pd.DataFrame | Mapping[Any, Any]
 Columns = Hashable | Iterable[Hashable] | None
 
-_LISTS = ("x", "y", "given", "exclude", "categorical")
+_LISTS = ("x", "y", "given", "exclude", "categorical", "missing")
 
 
 @public
@@ -29,6 +29,7 @@ def compare(
     given: Columns = None,
     groups: Hashable | None = None,
     drop_missing: bool = False,
+    missing: Columns = None,
     exclude: Columns = None,
     categorical: Columns = None,
     difference: bool = False,
@@ -97,6 +98,7 @@ def screen(
     given: Columns = None,
     groups: Hashable | None = None,
     drop_missing: bool = False,
+    missing: Columns = None,
     exclude: Columns = None,
     categorical: Columns = None,
     difference: bool = False,

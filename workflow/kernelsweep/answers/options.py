@@ -15,6 +15,7 @@ Settings = dict[str, Any]
 _READING = (
     *("file", "y_file", "x", "y", "id", "label", "label_file", "groups", "exclude", "categorical"),
     *("drop_missing", "sheet", "delimiter", "decimal", "header", "divide_by", "samples", "given"),
+    *("missing", "mask", "transpose"),
 )
 _ANALYSIS = (
     *("standardize", "convention", "per_dimension", "shared", "kernel_y", "measure"),

@@ -94,7 +94,7 @@ class RowDistances(_Ranked):
     def __init__(self, X: Floats) -> None:
         self._backend = active.get()
         self._placed = self._backend.place(X, Geometry(Base.SQUARED_DISTANCE), centred=True)
-        self.rows, self.unit = len(X), self._placed.unit
+        self.rows, self.unit, self._values = len(X), self._placed.unit, X.size // len(X)
 
     def _at_ranks(self, ranks: tuple[int, int]) -> tuple[float, float]:
         """Bracket the ranks from a sample, count what lies below, and select among the rest."""
@@ -117,7 +117,7 @@ class RowDistances(_Ranked):
 
     def _sample(self, pairs: int) -> Floats:
         """The sample only steers the search, so its seed cannot change the answer."""
-        size = int(pairs ** (2 / 3) / math.sqrt(4 + self._placed.columns / 8))
+        size = int(pairs ** (2 / 3) / math.sqrt(4 + self._values / 8))
         chosen = np.random.default_rng(0).integers(self.rows, size=(size, 2))
         sample = self._backend.pair_distances(self._placed, chosen[chosen[:, 0] != chosen[:, 1]])
         sample.sort()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from kernelsweep.answers.options import Settings, dataset_of, files_of, swept_files
 from kernelsweep.cli.terminal import say
-from kernelsweep.data.readers.source import holds_named_arrays
+from kernelsweep.data.readers.source import holds_named_arrays, source_of
 from kernelsweep.project.reference import json_schema
 from kernelsweep.runner.ledger import update_folder
 
@@ -54,10 +54,11 @@ def main(args: Namespace) -> None:
 def _what_fits(dataset: Settings) -> tuple[list[str], int]:
     """The kinds of analysis that will run on this file, and its rows."""
     from kernelsweep.analyses.stages.read import read_draw
-    from kernelsweep.data.readers.layers import load_layers
+    from kernelsweep.data.readers.layers import read_layers
 
     path = Path(dataset["file"])
-    if holds_named_arrays(path) and dataset.keys() == {"file"} and len(load_layers(path)) > 1:
+    is_network = holds_named_arrays(path) and dataset.keys() <= {"file", "mask", "transpose"}
+    if is_network and len(read_layers(source_of(dataset | {"file": path})).sides[0]) > 1:
         return ["similarity"], 0
     paths = {key: Path(dataset[key]) for key in dataset.keys() & {"file", "label_file"}}
     options = {key: value for key, value in dataset.items() if key not in (*paths, "samples")}

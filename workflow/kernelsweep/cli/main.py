@@ -15,6 +15,9 @@ from kernelsweep.common.threads import watcher
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     words = sys.argv[1:]
+    while "--missing" in words[:-1]:  # Or argparse would take -1e30 for a flag.
+        at = words.index("--missing")
+        words[at : at + 2] = ["=".join(words[at : at + 2])]
     split = words.index("--") if "--" in words and words[0] in ("run", "report") else len(words)
     args, more = (parser := build_parser()).parse_known_args(words[:split])
     if more:

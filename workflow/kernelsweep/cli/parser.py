@@ -225,6 +225,16 @@ def _add_reading(parser: ArgumentParser) -> None:
     add("--exclude", help="columns to leave out", **_COLUMNS)
     add("--categorical", help="columns that are categories, whatever they look like", **_COLUMNS)
     add("--drop-missing", action="store_true", help="drop rows with a missing value")
+    meaning = "a number or word that marks a missing value; COLUMN=CODE for one column; or `none`"
+    add("--missing", help=meaning, type=_names, action="extend", metavar="CODE")
+    add("--transpose", action="store_true", help="the samples are in the columns")
+    add(
+        "--transpose-only",
+        dest="transpose",
+        choices=("x", "y"),
+        help="only in the first file, or the second",
+    )
+    add("--mask", metavar="NAME", help="the array that marks real tokens; default: attention_mask")
     add("--sheet", help="the sheet of a workbook")
     add("--delimiter", help="one character, `tab` or `space`")
     add("--decimal", choices=(".", ","), metavar="MARK", help="`.` or `,`")

@@ -1,26 +1,59 @@
 """Whatever users pass in, as finite matrices with a row per sample."""
 
 import math
+from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from kernelsweep.common.errors import MissingValueError
+from kernelsweep.common.sparse import SparseRows, compact
+
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
-Rows = NDArray[Any]  # Numbers of any precision, perhaps still on disk.
+Rows = NDArray[Any]  # Numbers of any precision, perhaps still on disk; or `SparseRows`.
+
+_WIDEST_TEXT = 64
 
 
 def as_rows(data: ArrayLike, name: str = "X") -> Rows:
     """A 2-D numeric view in the data's own precision. Tensors are flattened per row."""
-    if type(data) is not np.ndarray:
-        data = _as_array(data, name)
+    if type(data) is not np.ndarray or data.dtype.kind == "V":
+        data = as_array(data, name)
+        data = np.asarray(data) if isinstance(data, np.memmap) else data  # Numba takes no subclass.
     if data.dtype.kind not in "fiub":
         data = _as_numbers(data, name)
     if data.ndim == 0 or data.size == 0:
         raise ValueError(f"{name} needs a row per sample, but its shape is {data.shape}")
     return data if data.ndim == 2 else data.reshape(len(data), -1)
+
+
+def as_array(data: Any, name: str = "X") -> Rows:
+    """From any library's array, in its own shape. A value under a mask becomes a missing one."""
+    if isinstance(data, SparseRows):
+        return data  # type: ignore[return-value]
+    if hasattr(data, "detach"):  # A torch tensor, perhaps with a gradient or in bfloat16.
+        data = data.detach().cpu()
+        data = data.float() if data.is_floating_point() and data.element_size() < 4 else data
+    if hasattr(data, "columns") and hasattr(data, "sparse") and not np.any(_fill_values(data)):
+        data = data.sparse.to_coo()
+    if hasattr(data, "toarray"):
+        return compact(data)  # type: ignore[no-any-return]
+    if isinstance(data, list | tuple) and any(map(np.ma.isMaskedArray, data)):
+        data = list(map(as_array, data))
+    if np.ma.is_masked(data):
+        is_numeric = data.dtype.kind in "biuf"
+        data = data.astype(np.result_type(data, np.float32) if is_numeric else object).filled(
+            np.nan
+        )
+    try:
+        array = data if isinstance(data, np.memmap) else np.asarray(data)
+    except ValueError as error:
+        raise ValueError(f"{name} has rows of different lengths") from error
+    # Such as bfloat16, from JAX or a file.
+    return array.astype(np.float32) if array.dtype.type.__module__ == "ml_dtypes" else array
 
 
 def as_finite_rows(data: ArrayLike, name: str = "X") -> Rows:
@@ -30,39 +63,50 @@ def as_finite_rows(data: ArrayLike, name: str = "X") -> Rows:
 
 
 def as_floats(rows: Rows) -> Floats:
-    """A C-ordered float64 matrix. It may share memory with `rows`: never write to it."""
+    """A C-ordered float64 matrix. It may share memory with `rows`: never write to it.
+
+    Sparse rows stay as they are.
+    """
+    if isinstance(rows, SparseRows):
+        return rows
     matrix = np.ascontiguousarray(rows, dtype=np.float64)
     # Numba would compile every loop again for a read-only array.
     return matrix if matrix.flags.writeable else matrix.copy()
 
 
 def as_matrix(data: ArrayLike, name: str = "X") -> Floats:
-    return as_floats(as_finite_rows(data, name))
+    return as_floats(np.asarray(as_finite_rows(data, name)))
 
 
 def require_finite(rows: Rows, name: str, columns: Any = None) -> None:
-    """Checks a block at a time, so that a memory-mapped array is never copied whole."""
-    if rows.dtype.kind != "f" or (rows.itemsize == 8 and math.isfinite(_sum_of_squares(rows))):
+    if type(rows) is np.ndarray and rows.dtype == float and math.isfinite(_sum_of_squares(rows)):
         return
-    step = 1 + 500_000 // rows.shape[1]
-    for top in range(0, len(rows), step):
-        block = rows[top : top + step]
-        finite = np.isfinite(block)
-        if np.count_nonzero(finite) < finite.size:
-            row, column = np.unravel_index(finite.argmin(), finite.shape)
-            fault = "a missing value (NaN)" if np.isnan(block[row, column]) else "an infinite value"
-            where = (
-                f"row {top + row}, column {column if columns is None else repr(columns[column])}"
-            )
-            raise ValueError(f"{name} has {fault} at {where} (counting from 0)")
+    if not (incomplete := incomplete_rows(rows)).any():
+        return
+    row = int(incomplete.argmax())
+    column = int(np.isfinite(rows[row]).argmin())
+    fault = "a missing value (NaN)" if np.isnan(rows[row][column]) else "an infinite value"
+    where = f"row {row}, column {column if columns is None else repr(columns[column])}"
+    raise MissingValueError(f"{name} has {fault} at {where} (counting from 0)")
+
+
+def incomplete_rows(rows: Rows) -> NDArray[np.bool_]:
+    """Those with a missing or infinite value. A memory-mapped array is never copied whole."""
+    if isinstance(rows, SparseRows):
+        return rows.row_sums(~np.isfinite(rows.values)) > 0
+    if rows.dtype.kind != "f" or not len(rows):
+        return np.zeros(len(rows), np.bool_)
+    step = 1 + 500_000 // max(rows[0].size, 1)
+    blocks = (np.isfinite(rows[top : top + step]) for top in range(0, len(rows), step))
+    return ~np.concatenate([block.all(axis=tuple(range(1, rows.ndim))) for block in blocks])
 
 
 def as_codes(data: ArrayLike, name: str = "X") -> Indices:
     """Number the distinct labels, or distinct rows of labels, by first appearance."""
-    labels = np.asarray(data)
+    labels = np.asarray(as_array(data, name))
     if labels.ndim == 0 or labels.size == 0:
         raise ValueError(f"{name} needs a label per sample, but its shape is {labels.shape}")
-    if labels.size == len(labels) and labels.dtype.kind in "biuU":  # None of these can be missing.
+    if labels.size == len(labels) and labels.dtype.kind in "biuUT":  # None of these can be missing.
         _, firsts, places = np.unique(labels.ravel(), return_index=True, return_inverse=True)
         return firsts.argsort().argsort()[places]
     rows = labels.reshape(len(labels), -1).tolist()
@@ -73,6 +117,11 @@ def as_codes(data: ArrayLike, name: str = "X") -> Indices:
             where = f"row {np.argmax(codes == code)}, column {column}"
             raise ValueError(f"{name} has a missing label at {where} (counting from 0)")
     return codes
+
+
+def as_strings(texts: Sequence[str]) -> NDArray[np.str_]:
+    """Of one width, which is quicker; unless a long one would make them all as large."""
+    return np.array(texts, "T" if max(map(len, texts), default=0) > _WIDEST_TEXT else "U")
 
 
 def require_paired(x_rows: int, y_rows: int, names: tuple[str, str] = ("X", "Y")) -> None:
@@ -94,6 +143,9 @@ def require_representable(values: Rows) -> None:
 
 
 def squared_lengths(X: Floats) -> Floats:
+    if isinstance(X, SparseRows):
+        shift = np.zeros(X.width) if X.shift is None else X.shift
+        return np.asarray(X.row_sums(X.values * (X.values + 2 * shift[X.columns])) + shift @ shift)
     squares: Floats = np.einsum("ij,ij->i", X, X)
     return squares
 
@@ -108,6 +160,7 @@ def unit_rows(X: Floats) -> Floats:
 
 def binary_unit(values: Floats) -> float:
     """A power of two to divide by, exactly, where squares would leave float64's range; else 1."""
+    values = values.values[None] if isinstance(values, SparseRows) else values
     if 1e-150 < _sum_of_squares(values) < 1e150:
         return 1.0
     return math.ldexp(0.5, math.frexp(np.abs(values).max())[1]) if values.any() else 1.0
@@ -121,6 +174,8 @@ def middle(sample: Rows) -> Floats:
 
 def is_graded(X: Rows) -> NDArray[np.bool_]:
     """Which columns have more than two values. The others mark a category, and have no scale."""
+    if isinstance(X, SparseRows):
+        return X.graded()
     graded: NDArray[np.bool_] = ((X.min(axis=0) < X) & (X.max(axis=0) > X)).any(axis=0)
     return graded
 
@@ -140,6 +195,8 @@ def ranks(columns: Rows) -> Floats:
 
 def column_moments(X: Floats) -> tuple[Floats, Floats]:
     """Each column's mean and ddof-0 deviation, which is exactly 0 where the column is constant."""
+    if isinstance(X, SparseRows):
+        return X.moments()
     shifted = X - X[0]
     reach = np.maximum(shifted.max(axis=0), -shifted.min(axis=0))
     unit = np.ldexp(0.5, np.frexp(reach)[1])
@@ -164,18 +221,8 @@ def _sum_of_squares(values: Floats) -> float:
     )
 
 
-def _as_array(data: Any, name: str) -> Rows:
-    if hasattr(data, "detach"):  # A torch tensor, perhaps with a gradient or in bfloat16.
-        data = data.detach().cpu()
-        data = data.float() if data.element_size() < 4 else data
-    if hasattr(data, "toarray"):
-        data = data.toarray()
-    if np.ma.is_masked(data):
-        data = data.astype(np.float64).filled(np.nan)
-    try:
-        return np.asarray(data)
-    except ValueError as error:
-        raise ValueError(f"{name} has rows of different lengths") from error
+def _fill_values(frame: Any) -> list[Any]:
+    return [dtype.fill_value for dtype in frame.dtypes]
 
 
 def _as_numbers(array: Rows, name: str) -> Floats:

@@ -13,6 +13,7 @@ from kernelsweep.common.archives import read_member, write_members
 from kernelsweep.common.atomic import atomic_write
 
 TAG = "\0"  # Marks our own objects within JSON. No name in a user's file has it.
+_TEXTS = "texts"
 
 _KINDS: dict[str, type["Part"]] = {}
 
@@ -64,6 +65,10 @@ class Artifact(Sequence[Any]):
                 return value
             if (name := value.pop(TAG)) in _KINDS:
                 return _KINDS[name](**value)
+            if name == _TEXTS:
+                from numpy import array
+
+                return array(value["texts"], "T")
             if self._shapes_only and "shape" in value:
                 from numpy import broadcast_to
 
@@ -93,6 +98,8 @@ def _members(prefix: str, part: Part) -> list[tuple[str, Any]]:
         if isinstance(value, Part):
             own = {field.name: getattr(value, field.name) for field in fields(value)}  # type: ignore[arg-type]
             return {TAG: type(value).__name__, **own}
+        if getattr(value, "dtype", None) is not None and value.dtype.kind == "T":
+            return {TAG: _TEXTS, "texts": value.tolist()}  # NumPy would pickle them.
         members.append((name := f"{prefix}/{len(members)}", value))
         if isinstance(value, bytes):
             return {TAG: f"{name}.bin"}

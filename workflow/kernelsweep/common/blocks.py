@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernelsweep.common.arrays import Floats, Indices, Rows
+from kernelsweep.common.sparse import SparseRows
 from kernelsweep.common.threads import for_each
 
 
@@ -36,8 +37,22 @@ def spaced(X: Rows, most: int) -> Rows:
     return X[:: -(-len(X) // most)]
 
 
+def some_columns(X: Rows, most: int) -> Rows:
+    """Up to `most` evenly spaced ones; or the fullest, since most sparse columns show nothing."""
+    if isinstance(X, SparseRows):
+        fullest = np.argsort(-np.bincount(X.columns, minlength=X.width), kind="stable")
+        return np.asarray(X[:, np.sort(fullest[:most])])
+    return spaced(X.T, most).T
+
+
+def row_keys(X: Rows) -> Floats:
+    """A number for each row. Sorting by them gives an order that is free of the present one."""
+    mixture = np.random.default_rng(0).random(X.shape[1])
+    return np.concatenate([X[rows] @ mixture for rows in row_blocks(len(X), 4096)])
+
+
 def differs_from_previous(X: Rows, order: Rows) -> NDArray[np.bool_]:
     """Whether each row of `X[order]` differs from the one before it, without copying all of X."""
     step = -(-(1 << 20) // X.shape[1])
-    parts = (X[order[top : top + step + 1]] for top in range(0, len(order), step))
+    parts = (np.asarray(X[order[top : top + step + 1]]) for top in range(0, len(order), step))
     return np.concatenate([[True], *((rows[1:] != rows[:-1]).any(axis=1) for rows in parts)])

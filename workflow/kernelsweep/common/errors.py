@@ -11,6 +11,10 @@ class TrendError(UndefinedError):
     """Both sides trend, so no test of their levels is valid."""
 
 
+class MissingValueError(ValueError):
+    """An array has a value that is missing or infinite."""
+
+
 class NotEnoughMemoryError(ValueError):
     """A fact about the machine and not about the data, so it is never stored as a result."""
 

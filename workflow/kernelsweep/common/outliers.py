@@ -3,6 +3,7 @@
 import numpy as np
 
 from kernelsweep.common.arrays import Floats, column_moments
+from kernelsweep.common.sparse import SparseRows
 
 _MOST = 0.1  # Of the rows.
 _FAR = 12  # Deviations of the rest.
@@ -39,7 +40,7 @@ def ordinary_range(column: Floats) -> tuple[float, float] | None:
 def resistant_moments(X: Floats) -> tuple[Floats, Floats]:
     """As `column_moments`, and the same to the bit in each column that has no outlier."""
     mean, deviation = column_moments(X)
-    for k, column in enumerate(X.T):
+    for k, column in enumerate(X.dense_columns() if isinstance(X, SparseRows) else X.T):
         if ends := ordinary_range(column):
             ordinary = column[(ends[0] <= column) & (column <= ends[1])]
             (mean[k],), (deviation[k],) = column_moments(ordinary[:, None])

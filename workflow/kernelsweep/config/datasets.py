@@ -5,7 +5,7 @@ from functools import cached_property, reduce
 from operator import or_
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Discriminator, Field, Tag, ValidationInfo, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, ValidationInfo, model_validator
 
 from kernelsweep.common.keys import keys_of
 from kernelsweep.common.wording import as_size, suggest
@@ -31,6 +31,7 @@ from kernelsweep.data.generators import GENERATORS, Recipe
 
 MOST_BYTES = 1e12  # Of one generated draw.
 
+Code = Annotated[Text, BeforeValidator(lambda code: repr(code) if type(code) is float else code)]
 Samples = Annotated[Count, Field(ge=2, le=100_000_000)]
 
 
@@ -202,6 +203,15 @@ class FileDataset(Seeded):
     drop_missing: Switch = False
     """Drop rows with a missing value, and report how many, instead of refusing them. In a
     similarity analysis each pair keeps its own complete rows."""
+    missing: Several[Code] | None = None
+    """Numbers or words that mark a missing value, each as `CODE` or `COLUMN=CODE`. With `none`, a
+    value that looks like a code is taken for a real one."""
+    transpose: Switch | Literal["x", "y"] = False
+    """The samples are in the columns, or along an array's last axis. `x` or `y` means only `file`,
+    or only `y_file`."""
+    mask: Text | None = None
+    """The array that marks real tokens with 1 and padding with 0; by default, `attention_mask`.
+    Sequences count by their mean over real tokens."""
     sheet: Text | None = None
     """The sheet of a workbook."""
     delimiter: str | None = None
@@ -236,6 +246,7 @@ class FileDataset(Seeded):
         """The options that say how to read the files."""
         others = {"file", "y_file", "label_file", *self.sweeps(), "batch"}
         options = self.model_dump(exclude=others, exclude_defaults=True)
+        options |= {"missing": ["none"]} if self.missing == [] else {}
         return {k: sorted(v) if k in ("exclude", "categorical") else v for k, v in options.items()}
 
     @model_validator(mode="after")

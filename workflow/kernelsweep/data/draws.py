@@ -9,7 +9,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelsweep.common.arrays import Floats, Indices, Rows, as_floats, column_moments, standardize
+from kernelsweep.common.arrays import (
+    Floats,
+    Indices,
+    Rows,
+    as_floats,
+    as_strings,
+    column_moments,
+    standardize,
+)
 from kernelsweep.common.artifacts import Part
 from kernelsweep.common.costs import Shape
 from kernelsweep.common.outliers import resistant_moments
@@ -25,6 +33,8 @@ class Side(Part):
     values: Rows  # In the file's own precision.
     layout: Layout
     divisor: float = 1
+    # Where its file was square, as a kernel's matrix is: which of the file's rows these are.
+    origins: Indices | None = None
 
     @classmethod
     def numbered(cls, values: Rows, prefix: str, divisor: float = 1) -> Self:
@@ -36,7 +46,7 @@ class Side(Part):
     def of_columns(cls, columns: Mapping[str, Rows]) -> Self:
         """A column of text becomes a category."""
         layout = {
-            k: np.unique(v).tolist() if v.dtype.kind == "U" else None for k, v in columns.items()
+            k: np.unique(v).tolist() if v.dtype.kind in "UT" else None for k, v in columns.items()
         }
         blocks = [v[:, None] == layout[k] if layout[k] else v for k, v in columns.items()]
         return cls(np.column_stack(blocks).astype(np.float64), layout)
@@ -44,14 +54,30 @@ class Side(Part):
     def as_columns(self) -> dict[str, Rows]:
         """The inverse of `of_columns`."""
         return {
-            name: np.array(levels)[block.argmax(axis=1)] if (levels := self.layout[name]) else block
+            name: as_strings(levels)[block.argmax(axis=1)]
+            if (levels := self.layout[name])
+            else block
             for name, block in self.blocks().items()
         }
+
+    def take(self, rows: Indices) -> Self:
+        is_square = self.origins is None and len(self.values) == self.values.shape[1]
+        origins = rows if is_square else None if self.origins is None else self.origins[rows]
+        return replace(self, values=self.values[rows], origins=origins)
+
+    def columns_of(self, origins: Indices | None) -> "Side":
+        """As a kernel's values against the rows that come from there."""
+        if origins is None:
+            return self
+        names = list(self.layout)
+        return Side(self.values[:, origins], dict.fromkeys(names[j] for j in origins), self.divisor)
 
     def blocks(self) -> dict[str, Floats]:
         """Each variable's columns."""
         ends = np.cumsum([len(levels or [""]) for levels in self.layout.values()])
-        return dict(zip(self.layout, np.hsplit(self.matrix(False), ends[:-1]), strict=True))
+        return dict(
+            zip(self.layout, np.hsplit(np.asarray(self.matrix(False)), ends[:-1]), strict=True)
+        )
 
     @property
     def columns(self) -> list[str]:
@@ -96,7 +122,7 @@ class Side(Part):
         return self._scaled(self.moments(True))
 
     def _scaled(self, moments: Moments) -> Floats:
-        return np.ascontiguousarray(standardize(self.values, moments), np.float64)
+        return as_floats(standardize(self.values, moments))
 
 
 class Draw(Part):
@@ -123,7 +149,7 @@ class Draw(Part):
     def take(self, rows: Indices) -> "Draw":
         def of(part: Any) -> Any:
             if isinstance(part, Side):
-                return replace(part, values=part.values[rows])
+                return part.take(rows)
             return part[rows] if isinstance(part, np.ndarray) else part
 
         parts = {name: of(part) for name, part in vars(self).items()}
@@ -141,7 +167,7 @@ class LayerList(Part):
 def shape_of(draw: Draw | LayerList) -> Shape:
     if isinstance(draw, LayerList):
         return Shape(draw.rows, draw.columns)
-    return Shape(draw.rows, sum(side.values.shape[1] for side in draw.sides))
+    return Shape(draw.rows, sum(side.values.size // draw.rows for side in draw.sides))
 
 
 def stratified_rows(labels: Rows, samples: int, seed: int) -> Indices:

@@ -32,7 +32,10 @@ MEASURES = {
 }
 
 
-def score(measure: str, products: Nine, rows: int, names: Sequence[str] = "XY") -> float:
+def score(
+    measure: str, products: Nine, rows: int, names: Sequence[str] = "XY", exponent: int = 0
+) -> float:
+    """`exponent` is the sum of both operands'."""
     centring, formula, _, normalised = MEASURES[measure]
     if centring == U_CENTRED and rows < FEWEST_UNBIASED_ROWS:
         raise UndefinedError(f"unbiased measures need at least 4 rows, and there are {rows}")
@@ -43,20 +46,26 @@ def score(measure: str, products: Nine, rows: int, names: Sequence[str] = "XY") 
         raise UndefinedError(
             f"{measure} is undefined: {_why_flat(products[2 * side], names[side])}"
         )
-    return formula(own_x, cross, own_y, rows)
+    value = formula(own_x, cross, own_y, rows)
+    if exponent and value and not normalised:
+        require_finite_sums(math.inf if math.frexp(value)[1] + exponent > 1024 else 0.0)
+        return math.ldexp(value, exponent)
+    return value
 
 
 def score_or_reason(
-    measure: str, products: Nine, rows: int, names: Sequence[str] = "XY"
+    measure: str, products: Nine, rows: int, names: Sequence[str] = "XY", exponent: int = 0
 ) -> tuple[float, str]:
     """For sweeps, which go on past an undefined score: (score, "") or (NaN, the reason)."""
     try:
-        return score(measure, products, rows, names), ""
+        return score(measure, products, rows, names, exponent), ""
     except UndefinedError as error:
         return math.nan, str(error)
 
 
-def error_estimate(measure: str, products: Nine, corrected: Sequence[Nine], rows: int) -> float:
+def error_estimate(
+    measure: str, products: Nine, corrected: Sequence[Nine], rows: int, exponent: int = 0
+) -> float:
     """How far an approximate score is from exact, given its products as each check corrects them.
 
     It is the checks' mean error and its uncertainty, together; NaN if a score is undefined.
@@ -64,7 +73,8 @@ def error_estimate(measure: str, products: Nine, corrected: Sequence[Nine], rows
     own, *others = (score_or_reason(measure, table, rows)[0] for table in (products, *corrected))
     mean = sum(others) / len(others)
     variance = sum((other - mean) ** 2 for other in others) / len(others)
-    return math.sqrt((mean - own) ** 2 + variance / max(len(others) - 1, 1))
+    error = math.sqrt((mean - own) ** 2 + variance / max(len(others) - 1, 1))
+    return error if MEASURES[measure].normalised else error * 2.0 ** min(exponent, 1023)
 
 
 def collapses(products: Nine, rows: int, names: Sequence[str], widths: Sequence[bool]) -> str:

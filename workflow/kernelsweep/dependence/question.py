@@ -5,12 +5,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from kernelsweep.common.arrays import Floats, Indices, Rows, as_floats, binary_unit, is_graded
+from kernelsweep.common.arrays import Floats, Indices, Rows, binary_unit, is_graded
 from kernelsweep.common.outliers import tamed
 from kernelsweep.dependence.confounders import Confounders
 from kernelsweep.dependence.grouping import Grouping
 from kernelsweep.dependence.route import Grid
 from kernelsweep.features.approximation import Approximation
+from kernelsweep.kernels.rescaling import in_range
 from kernelsweep.kernels.resolver import Operand, Request, kind_of
 
 Sides = Sequence[Sequence[Request]]  # X's variables, then any of Y's.
@@ -73,6 +74,7 @@ def questions(
         for own, (down, *across), aside in _with_asides(part, part_places, rest):
             requests = [request for side in own for request in side]
             operands = resolve([_adjusted(r, aside) for r in requests] if aside else requests)
+            operands = list(map(in_range, operands))
             grid = Grid(operands[: len(down)], operands[len(down) :], approximation, aside)
             yield Question(
                 grid, rest, [r.data for r in requests], down, across[0] if across else down
@@ -139,7 +141,7 @@ def _differenced(sides: Sides, structure: Structure) -> tuple[Sides, Structure]:
         raise ValueError(f"difference leaves {len(later)} of {rows} rows, and a score needs 2")
 
     def steps(X: Rows) -> Floats:
-        return np.asarray(as_floats(X[later]) - X[earlier] * is_graded(X))
+        return np.asarray(np.asarray(X[later], np.float64) - np.asarray(X[earlier]) * is_graded(X))
 
     def of_request(request: Request) -> Request:
         if (reads := kind_of(request.kernel).reads) == "matrix":
@@ -170,7 +172,7 @@ def _adjusted(request: Request, aside: Grouping | Confounders) -> Request:
     """Less what is explained of its mean. A user's function may need the values themselves."""
     if callable(request.kernel) or kind_of(request.kernel).reads != "numbers":
         return request
-    data, graded = request.data.astype(np.float64), is_graded(request.data)
+    data, graded = np.array(request.data, np.float64), is_graded(request.data)
     if graded.any():
         before = data[:, graded]
         unit = binary_unit(ordinary := tamed(before))

@@ -11,6 +11,7 @@ from kernelsweep.dependence.measures import collapses, error_estimate, score
 from kernelsweep.dependence.route import Grid, inner_products
 from kernelsweep.features.approximation import Approximation, approximation_of
 from kernelsweep.kernels.keywords import public
+from kernelsweep.kernels.rescaling import in_range
 from kernelsweep.kernels.resolver import (
     KernelLike,
     Operand,
@@ -165,11 +166,14 @@ def ka(
 
 
 def _score(measure: str, pair: list[Operand], approximation: Approximation | None) -> float:
+    pair = list(map(in_range, pair))
     [(values, corrected)] = inner_products([Grid(pair[:1], pair[1:], approximation)])
     [[products]], rows = values.tolist(), len(pair[0].data)
-    value = score(measure, products, rows)
+    value = score(
+        measure, products, rows, exponent=(exponent := pair[0].exponent + pair[1].exponent)
+    )
     if note := collapses(products, rows, "XY", [each.kernel.has_width for each in pair]):
         warnings.warn(note, CollapsedKernelWarning, stacklevel=4)
     if corrected is None:
         return value
-    return Estimate(value, error_estimate(measure, products, corrected.tolist(), rows))
+    return Estimate(value, error_estimate(measure, products, corrected.tolist(), rows, exponent))

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from kernelsweep.backends.choice import active
 from kernelsweep.common.arrays import Floats, Rows, as_floats, unit_rows
+from kernelsweep.common.sparse import SparseRows
 from kernelsweep.kernels.gram import Gram
 from kernelsweep.kernels.kernel import Kernel
 from kernelsweep.kernels.resolver import kind_of
@@ -69,6 +70,16 @@ class FourierBasis(Basis):
         return int(self.frequencies.shape[1])
 
     def values(self, rows: Rows) -> Values:
+        waves = self._of_sparse(rows) if isinstance(rows, SparseRows) else self._of_dense(rows)
+        waves *= math.sqrt(2 / self.width)
+        return waves
+
+    def _of_sparse(self, rows: SparseRows) -> Values:
+        used, scaled = np.unique(rows.columns), (rows - self.centre) / self.sigmas
+        phases = np.append(scaled.shift, 1.0).astype(self.frequencies.dtype) @ self.frequencies
+        return np.asarray(np.cos(scaled.matrix[:, used] @ self.frequencies[used] + phases))
+
+    def _of_dense(self, rows: Rows) -> Values:
         points = np.ones((len(rows), len(self.frequencies)))
         scaled = np.subtract(rows, self.centre, out=points[:, :-1])
         scaled /= self.sigmas
@@ -80,7 +91,6 @@ class FourierBasis(Basis):
         np.cos(waves, out=waves)
         if len(far):
             waves[far] = np.cos(far_points @ self.frequencies)
-        waves *= math.sqrt(2 / self.width)
         return waves
 
 
@@ -127,7 +137,8 @@ class ColumnBasis(Basis):
         return len(self.centre)
 
     def values(self, rows: Rows) -> Values:
-        return (unit_rows(as_floats(rows)) if self.normalised else as_floats(rows)) - self.centre
+        points = as_floats(np.asarray(rows))
+        return (unit_rows(points) if self.normalised else points) - self.centre
 
 
 def _stored_kernel(arrays: Mapping[str, NDArray[Any]]) -> Kernel:
@@ -139,10 +150,16 @@ def plain_fields(record: Any) -> Arrays:
     """The fields of a dataclass that are arrays, numbers or text."""
     values = {field.name: getattr(record, field.name) for field in fields(record)}
     plain = np.ndarray | np.generic | int | float | str
-    return {name: np.asarray(value) for name, value in values.items() if isinstance(value, plain)}
+    arrays = {name: np.asarray(v) for name, v in values.items() if isinstance(v, plain)}
+    for name, value in values.items():
+        arrays |= value.to_arrays(name) if isinstance(value, SparseRows) else {}
+    return arrays
 
 
 def read_fields(kind: Any, arrays: Mapping[str, NDArray[Any]]) -> dict[str, Any]:
     """What `plain_fields` gave, as keywords for the dataclass `kind`."""
     found = {field.name: arrays[field.name] for field in fields(kind) if field.name in arrays}
-    return {name: value if value.ndim else value.item() for name, value in found.items()}
+    sparse = (field.name for field in fields(kind) if f"{field.name}.values" in arrays)
+    return {name: value if value.ndim else value.item() for name, value in found.items()} | {
+        name: SparseRows.named_in(arrays, name) for name in sparse
+    }

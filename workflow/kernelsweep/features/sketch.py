@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from kernelsweep.common.arrays import Floats
-from kernelsweep.common.blocks import differs_from_previous, row_blocks, sampled
+from kernelsweep.common.blocks import differs_from_previous, row_blocks, row_keys, sampled
+from kernelsweep.common.sparse import is_sparse
 from kernelsweep.common.threads import for_each, in_order, serial_blas
 from kernelsweep.features.approximation import Approximation
 from kernelsweep.features.maps import FeatureMap, feature_map
@@ -22,7 +23,7 @@ class Sketch:
     """
 
     def __init__(self, X: Floats, kernel: Kernel, how: Approximation) -> None:
-        self._X, self._order = X, np.lexsort(X.T)
+        self._X, self._order = X, np.argsort(row_keys(X)) if is_sparse(X) else np.lexsort(X.T)
         self._distinct = differs_from_previous(X, self._order)
         self._sample = X[self._order[sampled(len(X), max(_SAMPLE_ROWS, how.features), how.seed)]]
         self.map = feature_map(self._sample, kernel, how)

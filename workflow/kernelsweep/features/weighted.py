@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kernelsweep.common.arrays import Floats, Indices, Rows, as_floats
-from kernelsweep.common.blocks import row_blocks, sampled
+from kernelsweep.common.blocks import row_blocks, row_keys, sampled
 from kernelsweep.common.errors import require_finite_sums
 from kernelsweep.common.threads import for_each, serial_blas
 from kernelsweep.kernels.gram import Gram
@@ -88,9 +88,7 @@ def leading(X: Rows, kernels: Sequence[Kernel], most: int) -> Weighted:
 
 
 def _landmarks(X: Rows, is_matrix: bool, features: int) -> Indices:
-    """Any one number for each row gives an order that does not depend on the present one."""
-    mixture = np.ones(len(X)) if is_matrix else np.random.default_rng(0).random(X.shape[1])
-    keys = np.concatenate([X[rows] @ mixture for rows in row_blocks(len(X), 4096)])
+    keys = X @ np.ones(len(X)) if is_matrix else row_keys(X)
     return np.argsort(keys)[
         sampled(len(X), max(min(96 * X.shape[1], 4 * features), _FEWEST_LANDMARKS), 0)
     ]

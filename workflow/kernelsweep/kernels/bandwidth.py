@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from kernelsweep.backends.order_statistics import ColumnDistances, RowDistances
 from kernelsweep.common.arrays import Floats, Rows, as_finite_rows, as_floats, column_moments
-from kernelsweep.common.blocks import sampled
+from kernelsweep.common.blocks import row_blocks, sampled
 from kernelsweep.common.threads import in_order
 from kernelsweep.kernels.keywords import public
 from kernelsweep.kernels.rules import EXACT_ROWS, Rule
@@ -87,7 +87,7 @@ def shared_sigma(sigma_x: Sigma, sigma_y: Sigma) -> float:
 
 def _sigmas(X: Rows, rules: Sequence[Rule], seed: int) -> list[float]:
     rows, columns = X.shape
-    if (X[0] == X[-1]).all() and (X[0] == X).all():
+    if (X[0] == X[-1]).all() and _first_other(X) is None:
         return [math.nan] * len(rules)
     pairwise = [rule for rule in rules if rule.needs_pairs]
     statistics, unit = _pairwise_statistics(X, pairwise, seed) if pairwise else ({}, 1.0)
@@ -134,10 +134,20 @@ def _pairwise_statistics(
 def _sample(X: Rows, seed: int) -> Rows:
     if len(X) <= EXACT_ROWS:
         return X
-    sample = X[sampled(len(X), EXACT_ROWS, seed)]
-    if (sample == sample[0]).all():  # The few rows that differ were all missed.
-        sample[-1] = X[(sample[0] != X).any(axis=1).argmax()]
-    return sample
+    rows = sampled(len(X), EXACT_ROWS, seed)
+    if _first_other(sample := X[rows]) is not None:
+        return sample
+    # The few rows that differ were all missed.
+    rows[-1] = (_first_other(X) or 0) if (X[0] == sample[0]).all() else 0
+    return X[rows]
+
+
+def _first_other(X: Rows) -> int | None:
+    """The first row that differs from the top one."""
+    for rows in row_blocks(len(X), 1 + 100_000 // X.shape[1]):
+        if (differ := (X[0] != np.asarray(X[rows])).any(axis=1)).any():
+            return int(rows.start + differ.argmax())
+    return None
 
 
 def _rank(percent: float, rows: int) -> int:

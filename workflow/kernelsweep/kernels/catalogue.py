@@ -49,6 +49,10 @@ class Linear(Kernel):
     def is_definite(self) -> bool:
         return True
 
+    @property
+    def homogeneity(self) -> int:
+        return 2 * (self.base is Base.LINEAR)
+
 
 @built_in
 class Poly(Kernel):
@@ -66,6 +70,10 @@ class Poly(Kernel):
 
     def is_definite(self) -> bool:
         return bool(self.coef0 >= 0)
+
+    @property
+    def homogeneity(self) -> int:
+        return 0 if self.coef0 else 2 * int(self.degree)
 
 
 @built_in
@@ -148,6 +156,10 @@ class Distance(Kernel):
     def is_definite(self) -> bool:
         return False  # It is so only once it is centred.
 
+    @property
+    def homogeneity(self) -> int:
+        return 1
+
 
 @built_in
 class Sigmoid(Kernel):
@@ -200,3 +212,7 @@ class Precomputed(Kernel):
 
     def is_definite(self) -> bool:
         return False
+
+    @property
+    def homogeneity(self) -> int:
+        return 1

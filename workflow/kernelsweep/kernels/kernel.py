@@ -59,6 +59,11 @@ class Kernel(ABC):
         return self.reads == "numbers" and self.profile(1.0, 1).decays
 
     @property
+    def homogeneity(self) -> int:
+        """p, where rows that are c times as large give values cᵖ times as large; else 0."""
+        return 0
+
+    @property
     def is_linear(self) -> bool:
         """Whether its features are the rows themselves, perhaps scaled to a length of 1."""
         return self.base in (Base.LINEAR, Base.COSINE)

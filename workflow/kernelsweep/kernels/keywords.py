@@ -59,6 +59,11 @@ _GLOSSARY = {
         "Numbers, text and categories, which are read as a file's columns would be.",
     ),
     "drop_missing": ("bool", "Leave out the rows that lack a value, instead of refusing them."),
+    "missing": (
+        "number, str or list",
+        'What marks a missing value, each as a code or as "COLUMN=CODE". With "none", a value that '
+        "looks like a code is taken for a real one.",
+    ),
     "exclude": ("column or list", "Columns to ignore."),
     "categorical": ("column or list", "Columns that are categories, though they hold numbers."),
     "bandwidth": ("str or float", "A rule, or sigma. Naming one makes the test use it alone."),

@@ -9,8 +9,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kernelsweep.backends.formulas import Base
-from kernelsweep.common.arrays import Indices, Rows, as_codes, as_finite_rows, require_paired
+from kernelsweep.common.arrays import (
+    Indices,
+    Rows,
+    as_array,
+    as_codes,
+    as_rows,
+    require_finite,
+    require_paired,
+)
 from kernelsweep.common.blocks import row_blocks
+from kernelsweep.common.indexes import require_aligned
 from kernelsweep.common.keys import keys_of
 from kernelsweep.common.wording import require_choice
 from kernelsweep.kernels.bandwidth import Sigma, estimate_sigmas, shared_sigma, usable
@@ -58,6 +67,7 @@ class Operand(NamedTuple):
     kernel: Kernel
     sigma: Sigma | None = None  # As it is reported: NaN where the data or a column is constant.
     is_estimated: bool = False  # Whether a rule chose sigma from the data.
+    exponent: int = 0  # The kernel of the user's own rows is 2 to this power times that of `data`.
 
 
 def on_rows(operand: Operand, rows: Indices) -> Operand:
@@ -78,12 +88,19 @@ def kind_of(kernel: KernelLike) -> type[Kernel]:
 
 def kernel_input(data: ArrayLike, kernel: KernelLike, name: str = "X") -> Rows:
     """`data` as the finite rows that `kernel` works on, in their own precision."""
-    kind = kind_of(kernel)
-    if kind.reads == "labels":
+    if kind_of(kernel).reads == "labels":
         return as_codes(data, name).astype(np.float64)[:, None]
+    require_finite(rows := flattened(data, kernel, name), name, getattr(data, "columns", None))
+    return rows
+
+
+def flattened(data: ArrayLike, kernel: KernelLike, name: str) -> Rows:
+    """As `kernel_input`, for numbers that are known to be finite."""
+    kind = kind_of(kernel)
     if isinstance(data, np.ndarray) and data.ndim > 2 and data.size and kind.base is Base.LINEAR:
         data = data.reshape(len(data), -1, order="A")  # No copy of a Fortran-ordered tensor.
-    return as_finite_rows(data, name)
+    rows = as_rows(data, name)
+    return np.asarray(rows) if kind.reads == "matrix" else rows
 
 
 def resolve(
@@ -111,10 +128,13 @@ def requested_pair(
     Y: ArrayLike,
     kernels: tuple[KernelLike, KernelLike | None],
     sigmas: tuple[SigmaLike, SigmaLike],
+    **others: object,
 ) -> list[Request]:
+    """`others` also have a value for each row."""
     on_x, on_y = kernels[0], kernels[0] if kernels[1] is None else kernels[1]
     x, y = kernel_input(X, on_x, "X"), kernel_input(Y, on_y, "Y")
     require_paired(len(x), len(y))
+    require_aligned({"X": X, "Y": Y, **others})
     if len(x) < 2:
         raise ValueError("a score needs at least 2 rows")
     return [
@@ -145,7 +165,7 @@ def _operand(
         own["sigma"] = usable(sigma)
         return Operand(name, data, kind(**own), sigma, isinstance(wanted, str | Estimated | None))
     if kind.reads == "matrix":
-        _require_symmetric(data)
+        _require_kernel(data)
     _require_no_sigma(request, requests, kind)
     if not callable(kernel):
         return Operand(name, data, kind(**own))
@@ -156,7 +176,7 @@ def _operand(
 def _checked(sigma: Any, data: Rows, keyword: str) -> Sigma:
     if type(sigma) is float and 0 < sigma < math.inf:
         return sigma
-    values, (rows, columns) = np.asarray(sigma), data.shape
+    values, (rows, columns) = as_array(sigma, keyword), data.shape
     if values.dtype.kind not in "fiu" or not np.all((values > 0) & np.isfinite(values)):
         raise ValueError(f"{keyword} must be positive and finite, not {sigma!r}")
     if values.shape not in ((), (columns,), (rows, 1)):
@@ -183,10 +203,16 @@ def _misplaced(parameter: str, kind: type[Kernel]) -> ValueError:
     return ValueError(f"{parameter} belongs to {owners}, not to {kind.name}")
 
 
-def _require_symmetric(matrix: Rows) -> None:
+def _require_kernel(matrix: Rows) -> None:
     if matrix.shape[0] != matrix.shape[1]:
         raise ValueError(f"a precomputed kernel must be square, not of shape {matrix.shape}")
     tolerance = 1e-5 * max(float(matrix.max()), -float(matrix.min()))  # It may come from float32.
+    if np.abs(matrix.diagonal()).max() <= tolerance < matrix.max():
+        raise ValueError(
+            "a precomputed kernel must hold similarities, but this one has zeros on its diagonal, "
+            "as distances D do. Pass -D for the distance kernel, or exp(-D² / (2·sigma²)) for RBF; "
+            "if these are similarities, put each row's own on the diagonal"
+        )
     for band in row_blocks(len(matrix), 256):
         gaps = np.subtract(matrix[band, band.start :], matrix[band.start :, band].T, dtype=float)
         if np.abs(gaps).max() > tolerance:

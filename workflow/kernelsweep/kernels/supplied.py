@@ -31,7 +31,7 @@ class Supplied(Kernel):
         return None
 
     def values(self, A: Floats, B: Floats) -> Floats:
-        values = np.asarray(self.function(A.copy(), B.copy()))  # It may write to its arguments.
+        values = np.asarray(self.function(np.array(A), np.array(B)))  # It may write to them.
         if values.shape != (len(A), len(B)) or values.dtype.kind not in "fiub":
             raise ValueError(
                 f"the kernel function must return a {len(A)} × {len(B)} array of real numbers, "

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kernelsweep.common.arrays import Floats, Rows, as_finite_rows
+from kernelsweep.common.arrays import Floats, Rows, as_array, as_finite_rows
 from kernelsweep.kernels.gram import Gram
 from kernelsweep.kernels.keywords import public
 from kernelsweep.kernels.resolver import (
@@ -64,7 +64,7 @@ def _comparable(X: ArrayLike, Y: ArrayLike, kernel: KernelLike) -> tuple[Rows, R
     if kind_of(kernel).reads == "matrix":
         raise ValueError("a precomputed kernel is X itself, and takes no Y")
     if kind_of(kernel).reads == "labels":
-        sides = [np.asarray(side, dtype=object) for side in (X, Y)]
+        sides = [np.asarray(as_array(side), dtype=object) for side in (X, Y)]
         codes = kernel_input(
             np.concatenate([side.reshape(len(side), -1) for side in sides]), kernel
         )

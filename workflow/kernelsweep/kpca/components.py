@@ -25,28 +25,34 @@ def conventional(found: Components, count: int) -> Components:
     """Exactly `count` components, zero beyond those found, each with its largest entry positive."""
     known = min(count, len(found.eigenvalues))
     turn = np.eye(len(found.eigenvalues), count)
-    _settle_ties(found, turn)
-    coordinates = found.coordinates @ turn
+    is_turned = _settle_ties(found, turn)
+
+    def turned(columns: Floats) -> Floats:
+        """With thousands of components, a product that only pads would take much of the time."""
+        padding = [(0, 0)] * (columns.ndim - 1) + [(0, count - known)]
+        return columns @ turn if is_turned else np.pad(columns[..., :known], padding)
+
+    coordinates = np.ascontiguousarray(turned(found.coordinates), np.float64)
     sizes = np.abs(coordinates)
     # Symmetric data has several largest entries. The first decides, rather than rounding error.
     largest = (sizes >= sizes.max(axis=0) * (1 - 1e-7)).argmax(axis=0)
     signs = np.where(coordinates[largest, np.arange(count)] < 0, -1.0, 1.0)
-    turn *= signs
     return found._replace(
         eigenvalues=np.append(found.eigenvalues[:known], np.zeros(count - known)),
         coordinates=coordinates * signs,
-        weights=found.weights @ turn,
-        offset=found.offset @ turn,
+        weights=np.ascontiguousarray(turned(found.weights) * signs),
+        offset=turned(found.offset) * signs,
     )
 
 
-def _settle_ties(found: Components, turn: Floats) -> None:
+def _settle_ties(found: Components, turn: Floats) -> bool:
     """Any rotation among equal eigenvalues is right; take the one that faces fixed directions."""
     values, count = found.eigenvalues, turn.shape[1]
     edges = [0, *np.flatnonzero(values[1:] < values[:-1] * (1 - TIED)) + 1, len(values)]
-    for start, stop in pairwise(edges):
-        if stop - start > 1 and start < count:
-            width = min(stop, count) - start
-            directions = np.random.default_rng(1).normal(size=(width, len(found.coordinates)))
-            facing = directions @ found.coordinates[:, start:stop]
-            turn[start:stop, start : start + width] = np.linalg.qr(facing.T).Q
+    ties = [(start, stop) for start, stop in pairwise(edges) if stop - start > 1 and start < count]
+    for start, stop in ties:
+        width = min(stop, count) - start
+        directions = np.random.default_rng(1).normal(size=(width, len(found.coordinates)))
+        facing = directions @ found.coordinates[:, start:stop]
+        turn[start:stop, start : start + width] = np.linalg.qr(facing.T).Q
+    return bool(ties)

@@ -29,6 +29,8 @@ class Operator(Protocol):
 
     def __call__(self, vectors: Floats) -> Floats: ...
 
+    def whole(self) -> Floats: ...
+
 
 class Spectrum(NamedTuple):
     values: Floats  # Positive and falling: as many as were asked for, unless fewer exist.
@@ -41,13 +43,13 @@ def leading(operator: Operator, count: int, block: int = 0) -> Spectrum:
     size, block = operator.size, max(block, count + 1 + count // 8)
     require_memory(working_memory(size, block), f"finding {count:,} components", "ask for fewer")
     if _is_small(size, block):
-        return _dense(operator(np.eye(size)), count, operator.noise)
+        return _dense(operator.whole(), count, operator.noise)
     # Once its products have cost as much as a dense solver would, that one takes over.
     dense_fits = size <= 4000 and fits(working_memory(size, size))
     passes = max(size // block, 20) if dense_fits else MOST_PASSES
     spectrum, residual = krylov(operator, count, block, passes)
     if residual and dense_fits:
-        return _dense(operator(np.eye(size)), count, operator.noise)
+        return _dense(operator.whole(), count, operator.noise)
     if residual:
         warnings.warn(
             f"after {passes} passes the components have a relative residual of {residual:.0e}: "
@@ -109,6 +111,9 @@ class _Matrix:
 
     def __call__(self, vectors: Floats) -> Floats:
         return vectors @ self._matrix
+
+    def whole(self) -> Floats:
+        return self._matrix
 
 
 def _capacity(block: int) -> int:

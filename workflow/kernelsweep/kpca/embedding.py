@@ -1,6 +1,6 @@
 """Kernel PCA, exact or approximate, and the fitted model that projects new rows."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -59,12 +59,14 @@ class Embedding:
         coordinates += self.offset
         return coordinates
 
-    def inverse_transform(self, coordinates: ArrayLike) -> Floats:
+    def inverse_transform(
+        self, coordinates: ArrayLike, preimage: Callable[[Floats], Floats] | None = None
+    ) -> Floats:
         """Rows that would lie near these coordinates."""
         points, count = as_matrix(coordinates, "coordinates"), len(self.offset)
         if points.shape[1] != count:
             raise ValueError(f"the embedding has {count} components, not {points.shape[1]}")
-        return self._preimage(points)
+        return (preimage or self._preimage)(points)
 
     def to_arrays(self) -> Arrays:
         return plain_fields(self) | (self.basis.to_arrays() if self.basis else {})
@@ -97,11 +99,15 @@ def represent(X: Rows, kernel: Kernel, approximation: Approximation | None = Non
 def fit_embedding(
     X: Rows,
     kernel: Kernel,
-    n_components: int,
+    n_components: int | None,
     approximation: Approximation | None = None,
     representation: Mapping[str, Rows] = {},
 ) -> tuple[Embedding, Floats]:
-    """The fitted model and X's coordinates. A `representation` saves work and changes no bit."""
+    """The fitted model and X's coordinates. A `representation` saves work and changes no bit.
+
+    Without `n_components`, it has every component that is not zero.
+    """
+    wants_all, n_components = n_components is None, len(X) if n_components is None else n_components
     require_count("n_components", n_components)
     if n_components > len(X):
         raise ValueError(f"{n_components} components need as many rows, and X has {len(X)}")
@@ -115,7 +121,7 @@ def fit_embedding(
             error = partial(estimated_error, rows, plain_kernel, n_components)
             found = FeaturePCA(rows, features).approximated(n_components, SPARE, error)
             basis = features.basis
-        found = conventional(found, n_components)
+        found = conventional(found, nonzero(found.eigenvalues) if wants_all else n_components)
 
     # The trace of an indefinite kernel can be negative, and then measures no variance.
     variance = found.trace if found.trace > 0 else found.eigenvalues.sum() or 1.0
@@ -135,6 +141,11 @@ def fit_embedding(
     return embedding, found.coordinates
 
 
+def nonzero(eigenvalues: Floats) -> int:
+    """How many of these count, by scikit-learn's threshold."""
+    return int(np.count_nonzero(eigenvalues > 1e-12 * eigenvalues.max(initial=0)))
+
+
 def _exact(X: Rows, kernel: Kernel, count: int, stored: Floats | None) -> tuple[Basis, Components]:
     if _is_plain_pca(X, kernel):
         features = column_features(X, kernel)
@@ -142,7 +153,7 @@ def _exact(X: Rows, kernel: Kernel, count: int, stored: Floats | None) -> tuple[
     found = exact_components(X, kernel, count, stored)
     if kernel.reads == "matrix":
         return ColumnBasis(np.zeros(len(X))), found
-    return LandmarkBasis(np.array(X), kernel), found  # The model's own copy, in X's precision.
+    return LandmarkBasis(X.copy(), kernel), found  # The model's own copy, in X's precision.
 
 
 def _is_plain_pca(X: Rows, kernel: Kernel) -> bool:

@@ -1,5 +1,6 @@
 """Kernel PCA as a scikit-learn transformer."""
 
+from functools import partial
 from numbers import Integral
 from typing import Any, Self
 
@@ -9,10 +10,18 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from kernelsweep.common.arrays import Floats, Rows, as_rows, require_count, require_finite
-from kernelsweep.common.keys import keys_of
+from kernelsweep.common.arrays import (
+    Rows,
+    as_array,
+    as_matrix,
+    as_rows,
+    require_count,
+    require_finite,
+)
+from kernelsweep.common.keys import Key, keys_of
 from kernelsweep.features.approximation import approximation_of
 from kernelsweep.kernels.catalogue import PARAMETERS
+from kernelsweep.kernels.kernel import Kernel
 from kernelsweep.kernels.keywords import public
 from kernelsweep.kernels.resolver import (
     KernelLike,
@@ -22,27 +31,42 @@ from kernelsweep.kernels.resolver import (
     kind_of,
     resolve,
 )
-from kernelsweep.kpca.embedding import fit_embedding
+from kernelsweep.kpca.embedding import fit_embedding, nonzero
+from kernelsweep.kpca.preimage import PlainPreimage
 
 
 @public
 class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Kernel principal component analysis, with scikit-learn's scaling and signs.
 
-    As there, a kernel ignores the parameters of others, so that one grid can search them all.
+    As there, a kernel ignores the parameters of others, so that one grid can search them all; the
+    rows may be sparse; and float32 rows give float32 results. The defaults differ: two components,
+    and the RBF kernel with the median rule's sigma.
 
     Parameters
     ----------
-    n_components : int
-        How many coordinates each row gets.
+    n_components : int or None
+        How many coordinates each row gets, up to the number of rows; None for all that are not 0.
     ...
     random_state : int, RandomState or None
         Fixes the features, and a rule's sample beyond 20,000 rows.
+    remove_zero_eig : bool
+        Leave out the components that are 0.
+    fit_inverse_transform : bool
+        Make `inverse_transform` scikit-learn's regression on all rows. It works without, too.
+    alpha : float
+        The ridge of that regression.
+    kernel_params : dict
+        More arguments for a `kernel` that is a function.
+    eigen_solver, tol, max_iter, iterated_power, copy_X, n_jobs : any
+        Accepted for scikit-learn's sake. They change nothing, since the solver always converges.
 
     Attributes
     ----------
     eigenvalues_ : array
         Of the centred kernel matrix Kc. Coordinates are its eigenvectors times their roots.
+    eigenvectors_ : array
+        A column for each component.
     explained_variance_ratio_ : array
         Each eigenvalue over the trace of Kc.
     error_estimate_ : float or None
@@ -64,7 +88,7 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def __init__(
         self,
-        n_components: int = 2,
+        n_components: int | None = 2,
         *,
         kernel: KernelLike = "rbf",
         sigma: SigmaLike = None,
@@ -74,6 +98,16 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         approximation: str | None = None,
         n_features: int = 1000,
         random_state: int | np.random.RandomState | None = 0,
+        remove_zero_eig: bool = False,
+        fit_inverse_transform: bool = False,
+        alpha: float = 1.0,
+        kernel_params: dict[str, Any] | None = None,
+        eigen_solver: str = "auto",
+        tol: float = 0,
+        max_iter: int | None = None,
+        iterated_power: int | str = "auto",
+        copy_X: bool = True,
+        n_jobs: int | None = None,
         **parameters: float | None,
     ) -> None:
         self.n_components = n_components
@@ -85,6 +119,16 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         self.approximation = approximation
         self.n_features = n_features
         self.random_state = random_state
+        self.remove_zero_eig = remove_zero_eig
+        self.fit_inverse_transform = fit_inverse_transform
+        self.alpha = alpha
+        self.kernel_params = kernel_params
+        self.eigen_solver = eigen_solver
+        self.tol = tol
+        self.max_iter = max_iter
+        self.iterated_power = iterated_power
+        self.copy_X = copy_X
+        self.n_jobs = n_jobs
         for name, key in PARAMETERS.items():
             setattr(self, name, parameters.get(name, key.default))
 
@@ -93,54 +137,86 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         self._fit(X)
         return self
 
-    def fit_transform(self, X: ArrayLike, y: object = None) -> Floats:
+    def fit_transform(self, X: ArrayLike, y: object = None) -> Rows:
         """Fit to the rows of X, and return their coordinates. `y` is ignored."""
         return self._fit(X)
 
-    def transform(self, X: ArrayLike) -> Floats:
+    def transform(self, X: ArrayLike) -> Rows:
         """The coordinates of the rows of X; for a precomputed kernel, of their kernel values."""
         check_is_fitted(self)
-        return self.embedding_.transform(self._rows(X, reset=False))
+        rows, dtype = self._rows(X, reset=False)
+        return self.embedding_.transform(rows).astype(dtype, copy=False)
 
-    def inverse_transform(self, X: ArrayLike) -> Floats:
+    def inverse_transform(self, X: ArrayLike) -> Rows:
         """Rows that would lie near the coordinates X, by regression on the fitted rows."""
         check_is_fitted(self)
-        return self.embedding_.inverse_transform(X)
+        return self.embedding_.inverse_transform(X, self._preimage).astype(_dtype_for(as_rows(X)))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.kernel == "precomputed"
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
     @property
     def _n_features_out(self) -> int:
         return len(self.eigenvalues_)
 
-    def _fit(self, X: ArrayLike) -> Floats:
-        rows, state = self._rows(X, reset=True), self.random_state
+    def _fit(self, X: ArrayLike) -> Rows:
+        (rows, dtype), state = self._rows(X, reset=True), self.random_state
         seed = int(
             state if isinstance(state, Integral) else check_random_state(state).randint(2**31)
         )
         require_count("random_state", seed, least=0)
-        parameters = {name: getattr(self, name) for name in keys_of(kind_of(self.kernel))}
-        rule = RuleOptions(self.percent, self.per_dimension, self.convention, seed=seed)
-        self.kernel_ = resolve([Request("X", rows, self.kernel, self.sigma)], parameters, rule)[
-            0
-        ].kernel
+        if (count := self.n_components) is not None:
+            require_count("n_components", count)
+            count = min(count, len(rows))
+        self.kernel_ = self._resolved(rows, seed)
         how = approximation_of(self.approximation, self.n_features, seed)
-        self.embedding_, coordinates = fit_embedding(rows, self.kernel_, self.n_components, how)
-        self.eigenvalues_ = self.embedding_.eigenvalues
-        self.explained_variance_ratio_ = self.embedding_.explained_variance_ratio
-        self.negative_part_ = self.embedding_.negative_part
-        self.error_estimate_ = self.embedding_.error_estimate
-        return coordinates
+        embedding, coordinates = fit_embedding(rows, self.kernel_, count, how)
+        if self.remove_zero_eig and nonzero(embedding.eigenvalues) < len(embedding.eigenvalues):
+            embedding, coordinates = fit_embedding(rows, self.kernel_, None, how)
+        self._preimage = None
+        if self.fit_inverse_transform:
+            Key(label="", least=0).check("alpha", self.alpha)
+            self._preimage = PlainPreimage(coordinates, as_matrix(rows), self.kernel_, self.alpha)
+        self.embedding_, roots = embedding, np.sqrt(embedding.eigenvalues)
+        self.eigenvalues_: Rows = embedding.eigenvalues.astype(dtype)
+        self.eigenvectors_: Rows = (coordinates / np.where(roots > 0, roots, 1.0)).astype(dtype)
+        self.explained_variance_ratio_: Rows = embedding.explained_variance_ratio.astype(dtype)
+        self.negative_part_, self.error_estimate_ = (
+            embedding.negative_part,
+            embedding.error_estimate,
+        )
+        return coordinates.astype(dtype, copy=False)
 
-    def _rows(self, X: ArrayLike, *, reset: bool) -> Rows:
+    def _resolved(self, rows: Rows, seed: int) -> Kernel:
+        kernel, kind = self.kernel, kind_of(self.kernel)
+        if callable(kernel) and self.kernel_params:
+            kernel = partial(kernel, **self.kernel_params)
+        parameters = {name: getattr(self, name) for name in keys_of(kind)}
+        request = Request("X", rows, kernel, self.sigma if kind.needs_sigma() else None)
+        rule = RuleOptions(self.percent, self.per_dimension, self.convention, seed=seed)
+        return resolve([request], parameters, rule)[0].kernel
+
+    def _rows(self, X: Any, *, reset: bool) -> tuple[Rows, type]:
+        """With the type of their results."""
         # scikit-learn's checks insist that a 1-D array be refused; a Series is surely a column.
         is_series = hasattr(X, "to_frame")
         if is_series or hasattr(X, "detach") or len(getattr(X, "shape", ())) > 2:
-            X = as_rows(X)
-        rows: Rows = check_array(X, ensure_all_finite=False, ensure_min_samples=2 if reset else 1)
+            X = np.asarray(as_rows(X))
+        checked = check_array(
+            as_array(X) if np.ma.isMaskedArray(X) or isinstance(X, list) else X,
+            accept_sparse="csr",
+            ensure_all_finite=False,
+            ensure_min_samples=2 if reset else 1,
+        )
+        rows = np.asarray(as_rows(checked)) if self.kernel == "precomputed" else as_rows(checked)
         require_finite(rows, "X", getattr(X, "columns", None))
         validate_data(self, X, reset=reset, skip_check_array=True)
-        return rows
+        return rows, _dtype_for(checked)
+
+
+def _dtype_for(rows: Rows) -> type:
+    return np.float32 if rows.dtype == np.float32 else np.float64

@@ -15,7 +15,7 @@ class CentredKernel:
     """Multiplies by Kc."""
 
     def __init__(self, X: Rows, kernel: Kernel, stored: Floats | None) -> None:
-        gram = Gram(X, kernel, centred=True)
+        self._gram = gram = Gram(X, kernel, centred=True)
         self.matrix, self.diagonal = gram.multiplier(stored), gram.diagonal()
         self.size, self.noise = len(X), 0.0
         self.row_means = np.empty(0)  # Found along with the first product, to save a pass.
@@ -28,15 +28,24 @@ class CentredKernel:
         products = self.matrix.times(vectors)
         if first:
             require_representable(products)
-            self.row_means = products[count].copy()
-            self.noise = 2e-15 * self.size * float(np.abs(self.row_means).mean())
+            self._note_means(products[count].copy())
         centred: Floats = products[:count] - products[:count].mean(axis=1, keepdims=True)
         return centred
+
+    def whole(self) -> Floats:
+        require_representable(matrix := self._gram.matrix())
+        self._note_means(matrix.mean(axis=1))
+        matrix -= self.row_means
+        matrix -= matrix.mean(axis=1, keepdims=True)
+        return matrix
+
+    def _note_means(self, row_means: Floats) -> None:
+        self.row_means, self.noise = row_means, 2e-15 * self.size * float(np.abs(row_means).mean())
 
 
 def exact_components(X: Rows, kernel: Kernel, count: int, stored: Floats | None) -> Components:
     centred = CentredKernel(X, kernel, stored)
-    rows, columns = len(X), 1 if kernel.reads == "matrix" else X.shape[1]
+    rows, columns = len(X), 1 if kernel.reads == "matrix" else X.size // len(X)
     room = 8 * centred.matrix.entries + eigen.working_memory(rows, 2 * count)
     keep = stored is not None or fits(room)
     # Where the matrix is recomputed, more vectors add little to a pass and save whole passes.
@@ -45,7 +54,7 @@ def exact_components(X: Rows, kernel: Kernel, count: int, stored: Floats | None)
         costs.solver_seconds(rows, columns, max(block, count), keep),
         f"exact kernel PCA of {rows:,} rows",
     )
-    if keep and stored is None:
+    if keep and stored is None and count < rows:
         centred.matrix.store()
     values, vectors, negative_part = eigen.leading(centred, count, block)
     vectors = (vectors - vectors.mean(axis=1, keepdims=True)).T

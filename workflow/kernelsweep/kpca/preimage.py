@@ -1,11 +1,15 @@
 """From coordinates back to rows, by regression on examples of both."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 
 from kernelsweep.common.arrays import Floats, as_matrix
 from kernelsweep.common.blocks import stacked
 from kernelsweep.features.basis import LandmarkBasis
 from kernelsweep.kernels.gram import Gram
+from kernelsweep.kernels.kernel import Kernel
 from kernelsweep.kernels.resolver import Request, resolve
 
 EXAMPLES = 1000
@@ -47,3 +51,21 @@ def _ridge(matrix: Floats, targets: Floats) -> Floats:
         return float(np.linalg.norm(weights(ridge).T / (squares @ (1 / (values + ridge)))))
 
     return weights(min(_RIDGES, key=left_out_error))
+
+
+class PlainPreimage:
+    """Kernel ridge regression on all the rows, with the fit's own kernel, as scikit-learn does."""
+
+    def __init__(self, coordinates: Floats, rows: Floats, kernel: Kernel, ridge: float) -> None:
+        if kernel.reads != "numbers" or kernel.geometry().scales is not None:
+            raise ValueError("fit_inverse_transform needs a kernel of numbers, with one sigma")
+        if getattr(kernel, "gamma", 0) is None and not kernel.needs_sigma():
+            kernel = replace(kernel, gamma=1 / rows.shape[1])  # type: ignore[call-arg]
+        self._points, self._kernel = coordinates, kernel
+        matrix = Gram(coordinates, kernel).matrix()
+        matrix.flat[:: len(matrix) + 1] += ridge
+        self._weights = np.asarray(np.linalg.solve(matrix, rows), float)
+
+    def __call__(self, coordinates: Floats) -> Floats:
+        rows_at = partial(Gram(self._points, self._kernel).block_times, weights=self._weights)
+        return stacked(rows_at, coordinates, self._weights.shape[1])

@@ -19,7 +19,7 @@ from kernelsweep.kernels.keywords import public
 from kernelsweep.kernels.supplied import Supplied
 from kernelsweep.kpca.embedding import Embedding
 
-FORMAT, VERSION = "kernelsweep embedding", 1
+FORMAT, VERSION = "kernelsweep embedding", 2  # Format 2 adds sparse rows to format 1.
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,9 +67,9 @@ class SavedModel:
             raise ValueError(
                 "a saved model holds no code, so its kernel cannot be your own function"
             )
-        about = {"format": FORMAT, "version": VERSION, "layout": self.layout}
         arrays = {f"embedding/{name}": array for name, array in self.embedding.to_arrays().items()}
-        stream = BytesIO()
+        version = VERSION if any("." in name for name in arrays) else 1
+        about, stream = {"format": FORMAT, "version": version, "layout": self.layout}, BytesIO()
         write_members(
             stream,
             {

@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 
 from kernelsweep.analyses.stages import sum_kernels
-from kernelsweep.analyses.stages.asking import asked_of, is_as_it_is, summed
+from kernelsweep.analyses.stages.asking import Asked, asked_of, is_as_it_is, summed
 from kernelsweep.analyses.stages.draw_view import Draws, DrawView, Setting, for_draws
 from kernelsweep.analyses.stages.parts import Summed
 from kernelsweep.backends.walk import Walk
@@ -14,7 +14,6 @@ from kernelsweep.common.arrays import Floats
 from kernelsweep.common.artifacts import Part
 from kernelsweep.dependence.exact import walk_over
 from kernelsweep.dependence.route import InnerProducts
-from kernelsweep.kernels.resolver import Operand
 
 
 class Shard(Part):
@@ -26,7 +25,7 @@ def run(draws: Draws, cells: list[Setting], shard: int, shards: int) -> Iterable
     def of_draw(view: DrawView) -> Shard:
         if not is_as_it_is(view):  # These are not sums over one walk, so the merge does them whole.
             return Shard(np.empty(0), np.empty(0))
-        sums = (_walk(view.operands(cell)).sums(shard, shards) for cell in cells)
+        sums = (_walk(each).sums(shard, shards) for each in asked_of(view, cells))
         return Shard(*map(np.array, zip(*sums, strict=True)))
 
     return for_draws(draws, of_draw)
@@ -43,7 +42,7 @@ def merge(draws: Draws, cells: list[Setting], shards: list[Sequence[Shard]]) -> 
             (shard[view.index] for shard in shards),
         )
         asked = asked_of(view, cells)
-        walks = (_walk(each.questions[0].grid[:2]) for each in asked)
+        walks = map(_walk, asked)
         each = zip(walks, whole.row_sums, whole.totals, strict=True)
         found = [
             [InnerProducts(walk.products((rows, totals))[None])] for walk, rows, totals in each
@@ -53,5 +52,5 @@ def merge(draws: Draws, cells: list[Setting], shards: list[Sequence[Shard]]) -> 
     return for_draws(draws, of_draw)
 
 
-def _walk(sides: Sequence[Sequence[Operand]]) -> Walk:
-    return walk_over([[*sides[0], *sides[1]]], [(0, 1)])[0]
+def _walk(asked: Asked) -> Walk:
+    return walk_over([asked.questions[0].grid.operands], [(0, 1)])[0]

@@ -49,11 +49,11 @@ class Asked:
     def described(self) -> list[Described]:
         """Each variable, as it is in its question with the most rows."""
         offset = 0 if self.is_square else self.shape[0]
-        found: list[Described] = [(None, False)] * (offset + self.shape[1])
+        found = [Described()] * (offset + self.shape[1])
         for grid, _, _, down, across in sorted(self.questions, key=lambda q: len(q.originals[0])):
             places = [*down, *(offset + k for k in across)]
             for place, operand, has_width in zip(places, grid.operands, grid.widths, strict=False):
-                found[place] = operand.sigma, has_width
+                found[place] = Described(operand.sigma, has_width, operand.exponent)
         return found
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from kernelsweep.analyses.stages.rendering import Drawing, rendered
 from kernelsweep.common.arrays import Floats
 from kernelsweep.common.wording import suggest
@@ -15,7 +17,7 @@ MOST_HISTOGRAMS = 12  # For each side.
 def run(data: Sequence[Draw], name: str, plot: Drawing, options: dict[str, Any]) -> list[Output]:
     [draw], title = data, options["title"]
     sides = [
-        dict(zip(side.columns, side.matrix(options["standardize"]).T, strict=True))
+        dict(zip(side.columns, np.asarray(side.matrix(options["standardize"])).T, strict=True))
         for side in draw.sides
     ]
     if name == "histograms":

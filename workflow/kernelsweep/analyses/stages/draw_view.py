@@ -9,12 +9,22 @@ import numpy as np
 
 from kernelsweep.analyses.stages.layer_files import LayerFiles, open_layers
 from kernelsweep.analyses.stages.parts import About, ChosenSigmas
-from kernelsweep.common.arrays import Floats, Rows, as_floats, column_moments, standardize
+from kernelsweep.common.arrays import (
+    Floats,
+    Indices,
+    Rows,
+    as_floats,
+    column_moments,
+    incomplete_rows,
+    standardize,
+)
 from kernelsweep.common.keys import keys_of
 from kernelsweep.common.outliers import resistant_moments
 from kernelsweep.common.threads import in_order, thread_count
 from kernelsweep.common.wording import listing
 from kernelsweep.data.draws import Draw, LayerList, Side
+from kernelsweep.data.readers.layers import ReadLayers
+from kernelsweep.data.readers.typed_columns import TypedColumn
 from kernelsweep.features.approximation import Approximation
 from kernelsweep.kernels.resolver import (
     Estimated,
@@ -22,7 +32,7 @@ from kernelsweep.kernels.resolver import (
     Operand,
     Request,
     RuleOptions,
-    kernel_input,
+    flattened,
     kind_of,
     resolve,
 )
@@ -30,7 +40,6 @@ from kernelsweep.kernels.rules import Rule
 
 Result = TypeVar("Result")
 _MEDIAN = Rule()
-Described = tuple[Any, bool]  # A variable's sigma, and whether its kernel may collapse.
 
 
 class Draws(TypedDict):
@@ -61,6 +70,14 @@ class Setting(TypedDict, total=False):
     sigma_y: Any
     features: int
     approximation: str
+
+
+class Described(NamedTuple):
+    """What the later stages need to know of a variable's kernel."""
+
+    sigma: Any = None
+    has_width: bool = False
+    exponent: int = 0
 
 
 class Variable(NamedTuple):
@@ -94,7 +111,7 @@ class DrawView:
         self._draws, self.index, self._part = draws, index, draws["data"][index]
         self.rows, self.seed = self._part.rows, draws["seed"]
         self.difference, self._notes = draws.get("difference", False), list[str]()
-        self._variables: dict[tuple[bool, bool], list[list[Variable]]] = {}
+        self._variables: dict[tuple[bool, tuple[str, ...]], list[list[Variable]]] = {}
 
     @property
     def is_table(self) -> bool:
@@ -105,17 +122,22 @@ class DrawView:
         assert isinstance(self._part, Draw)
         return self._part
 
-    def variables(self, standardized: bool, linear: bool = False) -> list[list[Variable]]:
+    def variables(self, standardized: bool, cell: Setting | None = None) -> list[list[Variable]]:
         """For each side. The arrays are the same objects each time, so that cells share work."""
-        if (key := (standardized, linear)) not in self._variables:
-            self._variables[key] = self._read(standardized, "linear" if linear else "rbf")
+        on_x = cell["kernel"] if cell else "rbf"
+        kernels = on_x, cell.get("kernel_y", on_x) if cell else on_x
+        # Only these two read their rows in a way of their own.
+        special = ("precomputed",) if self.is_table else ("precomputed", "linear")
+        readings = tuple(str(each) if each in special else "rbf" for each in kernels)
+        if (key := (standardized, readings)) not in self._variables:
+            self._variables[key] = self._read(standardized, readings)
         return self._variables[key]
 
     @cached_property
     def has_gaps(self) -> bool:
         """Whether a table's columns lack values, so that each pair has rows of its own."""
         sides = self.draw.sides if self._draws["split"] and self.is_table else []
-        return any(np.isnan(side.values).any() for side in sides)
+        return any(incomplete_rows(side.values).any() for side in sides)
 
     def operands(self, cell: Setting) -> list[list[Operand]]:
         """For each side that the analysis reads, of all its rows as they are."""
@@ -131,7 +153,7 @@ class DrawView:
         Unless they are `prepared`, their rows may yet change, so scaling and sigmas wait till then.
         """
         late = cell["standardize"] and not prepared
-        sides = self.variables(cell["standardize"] and prepared, cell["kernel"] == "linear")
+        sides = self.variables(cell["standardize"] and prepared, cell)
         sides = sides[: self._draws["sides"]]
         if len(sides) < self._draws["sides"] and not self._draws["split"]:
             raise ValueError("this data has no Y")
@@ -170,32 +192,37 @@ class DrawView:
 
     def about(self, cells: list[Setting], kernels: list[list[Described]]) -> About:
         """`kernels` has each cell's variables."""
-        sides = self.variables(False, cells[0]["kernel"] == "linear")[: self._draws["sides"]]
+        sides = self.variables(False, cells[0])[: self._draws["sides"]]
         widest = max(variable.values.shape[1] for side in sides for variable in side)
         return About(
             names=[[variable.name for variable in side] for side in sides],
-            sigmas=[[_spelled(sigma) for sigma, _ in each] for each in kernels],
-            widths=[[has_width for _, has_width in each] for each in kernels],
+            sigmas=[[_spelled(own.sigma) for own in each] for each in kernels],
+            widths=[[own.has_width for own in each] for each in kernels],
+            exponents=[[own.exponent for own in each] for each in kernels],
             rows_used=[r.rows_used(self.rows, widest) if r else None for r in map(rule_of, cells)],
             mutual_information=self.draw.mutual_information if self.is_table else math.nan,
             has_gaps=self.has_gaps,
-            notes=[*self.draw.notes, *self._notes] if self.is_table else (),
+            notes=[*self.draw.notes, *self._notes] if self.is_table else self._layers.notes,
         )
 
-    def _read(self, standardized: bool, kernel: str) -> list[list[Variable]]:
-        if layers := self._draws["layers"]:
-            sides = [
-                [
-                    Variable(name, kernel_input(array, kernel, repr(name)))
-                    for name, array in side.items()
-                ]
-                for side in open_layers(layers)
-            ]
+    @cached_property
+    def _layers(self) -> ReadLayers:
+        assert self._draws["layers"]
+        return open_layers(self._draws["layers"])
+
+    def _read(self, standardized: bool, kernels: tuple[str, ...]) -> list[list[Variable]]:
+        if not self.is_table:
+            layers, rows, _ = self._layers
+            sides = [[_of_layer(each, kernels[0], rows) for each in side] for side in layers]
         elif self._draws["split"]:
             sides = list(map(_columns, self.draw.sides))
         else:
-            rows = (self._scaled(s) if standardized else s.rows(False) for s in self.draw.sides)
-            return [[Variable(name, values)] for name, values in zip("XY", rows, strict=False)]
+            both = zip(self.draw.sides, kernels, strict=False)
+            whole = (
+                s.columns_of(s.origins) if kernel == "precomputed" else s for s, kernel in both
+            )
+            values = (self._scaled(side) if standardized else side.rows(False) for side in whole)
+            return [[Variable(name, each)] for name, each in zip("XY", values, strict=False)]
         if not standardized:
             return sides
         return [
@@ -239,6 +266,16 @@ class DrawView:
             ids = self.draw.ids if self.is_table else None
             return _joined(self._draws["row_sigmas"][name][0], ids, name)
         return given.get("per_column") or np.reshape(given["per_row"], (-1, 1))
+
+
+def _of_layer(layer: TypedColumn, kernel: str, rows: Indices) -> Variable:
+    if layer.levels:
+        return Variable(layer.name, layer.values.astype(np.float64)[:, None], True)
+    values = flattened(layer.values, kernel, repr(layer.name))
+    is_sampled_matrix = (
+        kernel == "precomputed" and values.shape[1] > len(rows) and values.shape[1] > rows[-1]
+    )
+    return Variable(layer.name, values[:, rows] if is_sampled_matrix else values)
 
 
 def _columns(side: Side) -> list[Variable]:

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from kernelsweep.common.arrays import as_codes, as_finite_rows, require_paired
+from kernelsweep.common.arrays import as_array, as_codes, as_finite_rows, as_strings, require_paired
+from kernelsweep.common.indexes import require_aligned
 from kernelsweep.common.wording import require_choice
 from kernelsweep.data.draws import Draw, Side, Strings
 
@@ -39,6 +40,7 @@ def _as_draw(returned: Any) -> Draw:
         )
     for key in returned:
         require_choice("key", key, _KEYS)
+    require_aligned(returned)
     x, y = (returned.get(name.upper(), returned.get(name)) for name in "xy")
     sides = [_side(x, "x"), *([] if y is None else [_side(y, "y")])]
     rows, information = len(sides[0].values), returned.get("mutual_information", math.nan)
@@ -66,12 +68,12 @@ def _side(data: Any, prefix: str) -> Side:
 
 
 def _column(data: Any, name: str) -> Any:
-    values = np.asarray(data)
+    values = as_array(data, name)
     if values.dtype.kind in "US" or (
         values.dtype == object and any(isinstance(v, str) for v in values)
     ):
         as_codes(values, name)  # Refuses a missing label.
-        return values.astype(str)
+        return as_strings(list(map(str, values)))
     return as_finite_rows(data, name)
 
 
@@ -83,4 +85,4 @@ def _texts(data: Any, key: str, rows: int) -> Strings | None:
             f"{key} needs one value for each of X's {rows} rows, not the shape {np.shape(data)}"
         )
     as_codes(data, key)
-    return np.asarray(data).astype(str).ravel()
+    return as_strings(list(map(str, as_array(data).ravel())))

@@ -18,6 +18,7 @@ class About(Part):
     names: list[list[str]]  # For each side.
     sigmas: list[list[str]]  # For each cell, each variable's, as a table gives it.
     widths: list[list[bool]]  # Likewise, whether its kernel may collapse.
+    exponents: list[list[int]]  # Likewise, as `Operand` has it.
     rows_used: list[int | None]  # By each cell's rule.
     mutual_information: float
     has_gaps: bool  # Whether its pairs differ in their rows.

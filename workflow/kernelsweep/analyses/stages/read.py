@@ -9,7 +9,7 @@ import numpy as np
 
 from kernelsweep.data.draws import Draw, Layout, Side, stratified_rows
 from kernelsweep.data.readers.dataset import load
-from kernelsweep.data.readers.source import FileSource
+from kernelsweep.data.readers.source import source_of
 from kernelsweep.data.readers.table import Table
 
 
@@ -31,14 +31,16 @@ def read_draw(
     like: Layout | None = None,
     held: Table | None = None,
 ) -> Draw:
-    fields: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in options.items()}
+    fields = {**options, **({"file": held.path} if held else files)}
     divisor = fields.pop("divide_by", 1)
-    fields |= {"file": held.path} if held else files
-    found = load(FileSource(**fields), like, held)
-    y, given = (Side(side.values, side.layout) if side else None for side in (found.y, found.given))
+    found = load(source_of(fields), like, held)
+    y, given = (
+        Side(side.values, side.layout, 1, side.origins) if side else None
+        for side in (found.y, found.given)
+    )
     name, subjects = found.subjects or ("", None)
     return Draw(
-        Side(found.x.values, found.x.layout, divisor),
+        Side(found.x.values, found.x.layout, divisor, found.x.origins),
         y,
         found.ids,
         found.labels,

@@ -21,22 +21,24 @@ def _scored(draw: Summed, measures: list[str], quoted: bool) -> Scored:
     names = [repr(name) if quoted else name for side in about.names for name in side]
     pairs = list(product(range(height), range(len(names) - width, len(names))))
     scores, errors, reasons, counts = [], [], [], draw.rows.ravel().tolist()
-    for products, corrected, widths in zip(
-        draw.products, draw.corrected, about.widths, strict=True
+    for products, corrected, widths, exponents in zip(
+        draw.products, draw.corrected, about.widths, about.exponents, strict=True
     ):
         for pair, nine, rows in zip(
             pairs, products.reshape(-1, 3, 3).tolist(), counts, strict=True
         ):
-            own = [names[k] for k in pair]
+            own, exponent = [names[k] for k in pair], exponents[pair[0]] + exponents[pair[1]]
             warning = collapses(nine, rows, own, [widths[k] for k in pair])
             for measure in measures:
-                value, reason = score_or_reason(measure, nine, rows, own) if rows else _NO_ROWS
+                value, reason = (
+                    score_or_reason(measure, nine, rows, own, exponent) if rows else _NO_ROWS
+                )
                 scores.append(value)
                 reasons.append(reason or warning)
                 errors.append(
                     np.nan
                     if corrected is None
-                    else error_estimate(measure, nine, corrected.tolist(), rows)
+                    else error_estimate(measure, nine, corrected.tolist(), rows, exponent)
                 )
     shape, intervals = (-1, height, width, len(measures)), None
     if draw.intervals is not None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from kernelsweep.backends.cpu.loops import bases, ranks
+from kernelsweep.backends.cpu.loops import ranks
 from kernelsweep.backends.cpu.loops.padding import buffer
 from kernelsweep.backends.cpu.placement import Tiled
 from kernelsweep.backends.cpu.tiles import Tile, tiles_of, upper_runs
@@ -34,7 +34,7 @@ def census(placed: Tiled, low: float, high: float) -> tuple[list[int], Floats]:
 
 def pair_distances(placed: Tiled, pairs: Indices) -> Floats:
     distances = np.empty(len(pairs))
-    bases.distances_of_pairs(placed.points, pairs, distances)
+    placed.pair_distances(pairs, distances)
     return distances
 
 

@@ -2,16 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from kernelsweep.backends.cpu.loops import bases as loops
+from kernelsweep.backends.cpu.loops import overlaps
 from kernelsweep.backends.cpu.loops.padding import padded
 from kernelsweep.backends.cpu.multiply import product
 from kernelsweep.backends.cpu.tiles import BLAS_TILE, DIRECT_TILE
 from kernelsweep.backends.formulas import Base, Geometry
 from kernelsweep.common.arrays import (
     Floats,
+    Indices,
     Rows,
     as_floats,
     binary_unit,
@@ -20,17 +23,23 @@ from kernelsweep.common.arrays import (
     unit_rows,
 )
 from kernelsweep.common.blocks import row_blocks, spaced
+from kernelsweep.common.sparse import SparseRows
 from kernelsweep.common.threads import in_order
 
 # Up to here, summing over the columns directly keeps up with BLAS, and it cannot cancel.
 DIRECT_COLUMNS = 128
 _COLUMNS_AT_A_TIME = 2048
+_DISTANCES = Base.SQUARED_DISTANCE, Base.DISTANCE, Base.MANHATTAN
 
 
 def place(X: Rows, geometry: Geometry, *, centred: bool, summed: bool = False) -> "Tiled":
     base, scales, function = geometry
     if scales is not None and scales.ndim == 2:
         X, scales = X / scales, None
+    if isinstance(X, SparseRows) and base not in (Base.FUNCTION, Base.GIVEN):
+        if X.shift is None or base in _DISTANCES:  # A shift of every row changes no distance.
+            return Overlaps(X, scales, base)
+        X = np.asarray(X)
     match base:
         case Base.SQUARED_DISTANCE | Base.DISTANCE | Base.MANHATTAN:
             return Distances(as_floats(X), scales, base)
@@ -42,7 +51,7 @@ def place(X: Rows, geometry: Geometry, *, centred: bool, summed: bool = False) -
             assert function is not None
             return Evaluated(as_floats(X), function)
         case Base.GIVEN:
-            return Lookup(as_floats(X))
+            return Lookup(as_floats(np.asarray(X)))
 
 
 class Tiled(ABC):
@@ -55,8 +64,11 @@ class Tiled(ABC):
         self.rows, self.columns, self.uses_blas = rows, columns, uses_blas
         self.tile_size = BLAS_TILE if uses_blas else DIRECT_TILE
 
-    def as_points(self, X: Floats) -> Floats:
+    def points_of(self, X: Rows) -> Floats:
         """Other rows, in the form of `points`."""
+        return self.as_points(as_floats(np.asarray(X)))
+
+    def as_points(self, X: Floats) -> Floats:
         return X
 
     @abstractmethod
@@ -74,6 +86,9 @@ class Tiled(ABC):
     def lift(self) -> Floats | float:
         """What was left out: the true base of rows i and j is theirs + lift[i] + lift[j]."""
         return 0.0
+
+    def pair_distances(self, pairs: Indices, out: Floats) -> None:
+        loops.distances_of_pairs(self.points, pairs, out)
 
 
 class Distances(Tiled):
@@ -201,6 +216,42 @@ class StreamedProducts(Tiled):
         return total
 
 
+class Overlaps(Tiled):
+    """Any built-in base between sparse rows. Products are not centred: their middle is near 0."""
+
+    def __init__(self, X: Any, scales: Floats | None, base: Base) -> None:
+        super().__init__(len(X), X.shape[1], False)
+        self._base, self._shift = base, X.shift
+        self._terms = loops.GAPS if base is Base.MANHATTAN else loops.SQUARED_GAPS
+        self._terms = self._terms if base in _DISTANCES else loops.PRODUCTS
+        self._scales = 1.0 if scales is None else scales
+        self.unit = binary_unit(X / self._scales) if base in _DISTANCES else 1.0
+        self.points = points = self.points_of(X)
+        self._by_row = _compressed(points)
+        self._by_column = _compressed(SparseRows.of(points.matrix.T))
+        sizes = np.abs(points.values)
+        self._norms = points.row_sums(sizes if base is Base.MANHATTAN else sizes * sizes)
+
+    def points_of(self, X: Any) -> Any:
+        if isinstance(X, SparseRows) and np.array_equal(X.shift, self._shift):  # type: ignore[arg-type]
+            rows = SparseRows.of(X.matrix)
+        else:
+            rows = SparseRows.of(np.asarray(X) - (0.0 if self._shift is None else self._shift))
+        return unit_rows(rows) if self._base is Base.COSINE else rows / self._scales / self.unit
+
+    def fill(self, points: Any, left: int, right: int, out: Floats, upper: bool = False) -> None:
+        own = self._by_row, self._by_column, self._norms
+        overlaps.fill_from_overlaps(_compressed(points), *own, left, right, self._terms, out)
+        if self._base is Base.DISTANCE:
+            loops.take_roots(out[: len(points)], right - left)
+
+    def diagonal(self) -> Floats | float:
+        return 0.0 if self._base in _DISTANCES else self._norms
+
+    def pair_distances(self, pairs: Indices, out: Floats) -> None:
+        overlaps.distances_of_sparse_pairs(self._by_row, pairs, out)
+
+
 class Evaluated(Tiled):
     """The values of a user's function, which never sees more than a tile."""
 
@@ -231,6 +282,10 @@ class Lookup(Tiled):
 
     def diagonal(self) -> Floats:
         return self.points.diagonal()
+
+
+def _compressed(rows: SparseRows) -> overlaps.Compressed:
+    return rows.values, rows.columns, rows.starts
 
 
 def _is_off_centre(sample: Floats) -> bool:

@@ -7,7 +7,7 @@ from kernelsweep.backends.cpu.loops.profiles import apply_profile
 from kernelsweep.backends.cpu.placement import Tiled
 from kernelsweep.backends.cpu.tiles import tiles_of
 from kernelsweep.backends.formulas import IDENTITY, Profile
-from kernelsweep.common.arrays import Floats, Rows, as_floats
+from kernelsweep.common.arrays import Floats, Rows
 from kernelsweep.common.blocks import row_blocks
 from kernelsweep.common.threads import for_each
 
@@ -23,12 +23,12 @@ def tile_values(
 
 
 def block(placed: Tiled, profile: Profile, rows: Rows) -> Floats:
-    points, out = placed.as_points(as_floats(rows)), buffer(1, len(rows), placed.rows)[0]
+    points, out = placed.points_of(rows), buffer(1, len(rows), placed.rows)[0]
     return tile_values(placed, profile, points, 0, placed.rows, out)
 
 
 def block_times(placed: Tiled, profile: Profile, rows: Rows, weights: Floats) -> Floats:
-    points = placed.as_points(as_floats(rows))
+    points = placed.points_of(rows)
     scratch = buffer(1, len(rows), min(placed.tile_size, placed.rows))[0]
     result = np.zeros((len(rows), weights.shape[1]))
     for tile in row_blocks(placed.rows, placed.tile_size):
@@ -40,7 +40,7 @@ def block_times(placed: Tiled, profile: Profile, rows: Rows, weights: Floats) ->
 
 def matrix(placed: Tiled, profile: Profile, rows: Rows | None) -> Floats:
     symmetric, size, width = rows is None, placed.tile_size, placed.rows
-    points = placed.points if rows is None else placed.as_points(as_floats(rows))
+    points = placed.points if rows is None else placed.points_of(rows)
     result = np.empty((len(points), width))
 
     def fill_band(top: int) -> None:

@@ -1,4 +1,4 @@
-"""Array files: .npy, .npz, .mat, HDF5, IDX and folders of them. Nothing is unpickled."""
+"""Files of arrays, and folders of them. Nothing is unpickled."""
 
 import io
 import math
@@ -13,47 +13,52 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
+from kernelsweep.common.arrays import as_array
+from kernelsweep.common.tokens import Loader
 from kernelsweep.data.readers import limits
-from kernelsweep.data.readers.source import CONTAINER_SUFFIXES, array_files
-
-Loader = Callable[[], NDArray[Any]]
-
-_MATLAB_NUMBERS = ("double", "single", "logical", "int", "uint", "sparse")
+from kernelsweep.data.readers.source import HDF5_SUFFIXES, files_in
+from kernelsweep.data.readers.stored_arrays import NOTES_MARK, StoredArrays
 
 
-def list_arrays(path: Path) -> dict[str, Loader]:
-    """A function that loads each array, in natural order. A lone array has its file's stem."""
-    from natsort import natsorted
-
+def list_arrays(path: Path, turned: bool = False) -> StoredArrays:
+    """A lone array has its file's stem. Where they are `turned`, the last axis comes first."""
     if path.is_dir():
-        arrays = _folder(path)
+        found = _folder(path, turned)
     else:
         with limits.reading(path):
             found = _OPENERS.get(path.suffix.lower(), _idx)(path)
-        arrays = {name: partial(_checked, path, name, load) for name, load in found.items()}
-    if not arrays:
-        raise ValueError(f"{path} holds no arrays.")
-    return {name: arrays[name] for name in natsorted(arrays)}
+        for name, load in found.loaders.items():
+            found.loaders[name] = partial(_checked, path, name, load, turned)
+    if not found.loaders:
+        raise ValueError(f"{path} holds no arrays. {' '.join(found.notes)}".strip())
+    return found
 
 
-def _checked(path: Path, name: str, load: Loader) -> NDArray[Any]:
+def _checked(path: Path, name: str, load: Loader, turned: bool) -> NDArray[Any]:
     with limits.reading(path):
         array = load()
-        if array.dtype.kind not in "biufUSM":
+        if turned and array.ndim > 1 and array.shape[-1] > 1:
+            array = array.T if array.ndim == 2 else np.moveaxis(array, -1, 0)
+        array = array if np.ma.isMaskedArray(array) else as_array(array)
+        if array.dtype.kind not in "biufUSTM":
             raise ValueError(f"{name!r} holds {array.dtype.name} values, not real numbers or text.")
         return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
 
 
-def _folder(path: Path) -> dict[str, Loader]:
-    arrays = {}
-    for file in array_files(path):
-        found = list_arrays(file)
-        for member, load in found.items():
-            name = file.stem if len(found) == 1 else f"{file.stem}/{member}"
-            if name in arrays:
+def _folder(path: Path, turned: bool) -> StoredArrays:
+    from natsort import natsorted
+
+    found = StoredArrays({})
+    for file in natsorted(files_in(path), key=lambda file: file.stem):
+        own = list_arrays(file, turned)
+        found.notes += own.notes
+        for member, load in own.loaders.items():
+            name = file.stem if len(own.loaders) == 1 else f"{file.stem}/{member}"
+            if found.loaders.setdefault(name, load) is not load:
                 raise ValueError(f"{path} has two files for {name!r}.")
-            arrays[name] = load
-    return arrays
+            if member in own.on_request:
+                found.on_request[name] = own.on_request[member]
+    return found
 
 
 def _read_npy(path: Path, name: str, stream: Any, *, start: int | None, size: int) -> NDArray[Any]:
@@ -76,15 +81,15 @@ def _read_npy(path: Path, name: str, stream: Any, *, start: int | None, size: in
     return npy.read_array(stream, allow_pickle=False)
 
 
-def _npy(path: Path) -> dict[str, Loader]:
+def _npy(path: Path) -> StoredArrays:
     def load() -> NDArray[Any]:
         with path.open("rb") as stream:
             return _read_npy(path, path.stem, stream, start=0, size=path.stat().st_size)
 
-    return {path.stem: load}
+    return StoredArrays({path.stem: load})
 
 
-def _npz(path: Path) -> dict[str, Loader]:
+def _npz(path: Path) -> StoredArrays:
     def load(name: str, member: zipfile.ZipInfo) -> NDArray[Any]:
         start = None
         if member.compress_type == zipfile.ZIP_STORED:
@@ -96,81 +101,49 @@ def _npz(path: Path) -> dict[str, Loader]:
 
     with zipfile.ZipFile(path) as archive:
         members = {m.filename[:-4]: m for m in archive.infolist() if m.filename.endswith(".npy")}
-    return {name: partial(load, name, member) for name, member in members.items()}
+        mark, *notes = archive.comment.decode(errors="replace").split("\n")
+    if members.keys() >= {"format", "shape", "data"}:
+        from scipy.sparse import load_npz
+
+        limits.check_size("the matrix", sum(member.file_size for member in members.values()))
+        return StoredArrays({path.stem: partial(load_npz, path)})
+    loaders: dict[str, Loader] = {name: partial(load, name, each) for name, each in members.items()}
+    return StoredArrays(loaders, notes=notes if mark == NOTES_MARK else [])
 
 
-def _mat(path: Path) -> dict[str, Loader]:
-    from scipy import io as matlab
-    from scipy import sparse
+def _safetensors(path: Path) -> StoredArrays:
+    """The format sorts its tensors, so it has no order of the user's."""
+    import ml_dtypes  # noqa: F401 (It teaches NumPy bfloat16.)
+    from natsort import natsorted
+    from safetensors import safe_open
 
-    if matlab.matlab.matfile_version(str(path))[0] == 2:
-        return _hdf5(path, from_matlab=True)
-
-    def load(name: str, shape: tuple[int, ...]) -> NDArray[Any]:
-        limits.check_size(repr(name), 8 * math.prod(shape))
-        array = matlab.loadmat(path, variable_names=[name])[name]
-        return _as_vector(array.toarray() if sparse.issparse(array) else array)
-
-    return {
-        name: partial(load, name, shape)
-        for name, shape, kind in matlab.whosmat(path)
-        if kind.startswith((*_MATLAB_NUMBERS, "char"))
-    }
+    file = safe_open(path, "numpy")
+    return StoredArrays({name: partial(file.get_tensor, name) for name in natsorted(file.keys())})
 
 
-def _hdf5(path: Path, *, from_matlab: bool = False) -> dict[str, Loader]:
-    import h5py
+def _matlab(path: Path) -> StoredArrays:
+    from kernelsweep.data.readers.matlab import read_matlab
 
-    def load(name: str) -> NDArray[Any]:
-        with h5py.File(path, "r") as file:
-            stored = file[name]
-            if stored.external or stored.is_virtual:
-                raise ValueError(f"{name!r} keeps its values in other files, which are not read.")
-            offset = stored.id.get_offset()
-            # Only a type that NumPy lays out as HDF5 does can be mapped.
-            plain = stored.dtype.kind in "iuf" and stored.id.get_type() == h5py.h5t.py_create(
-                stored.dtype
-            )
-            if plain and offset is not None and stored.id.get_storage_size() and stored.shape:
-                array: NDArray[Any] = np.memmap(path, stored.dtype, "r", offset, stored.shape)
-            else:
-                limits.check_size(repr(name), stored.nbytes)
-                is_text = h5py.check_string_dtype(stored.dtype)
-                array = np.array(stored.asstr("utf-8")[()], str) if is_text else np.asarray(stored)
-        # MATLAB stores its axes in the reverse order.
-        return _as_vector(array.T) if from_matlab else array
-
-    arrays: dict[str, Loader] = {}
-
-    def visit(name: str, stored: Any) -> None:
-        if not isinstance(stored, h5py.Dataset):
-            return
-        if from_matlab:
-            kind = np.bytes_(stored.attrs.get("MATLAB_class", b"")).decode()
-            unused = name.startswith("#") or "MATLAB_empty" in stored.attrs
-            if unused or not kind.startswith(_MATLAB_NUMBERS):
-                return
-        arrays[name] = partial(load, name)
-
-    with h5py.File(path, "r") as file:
-        file.visititems(visit)
-    return arrays
+    return read_matlab(path)
 
 
-def _as_vector(array: NDArray[Any]) -> NDArray[Any]:
-    """MATLAB has no vectors, only matrices of one row or one column."""
-    return array.reshape(-1) if array.ndim == 2 and 1 in array.shape else array
+def _hdf5(path: Path) -> StoredArrays:
+    from kernelsweep.data.readers.hdf5 import read_hdf5
+
+    return read_hdf5(path)
 
 
-def _idx(path: Path) -> dict[str, Loader]:
+def _idx(path: Path) -> StoredArrays:
     import idx2numpy
 
-    return {path.stem: lambda: idx2numpy.convert_from_file(io.BytesIO(limits.unpacked_bytes(path)))}
+    content = io.BytesIO(limits.unpacked_bytes(path))
+    return StoredArrays({path.stem: partial(idx2numpy.convert_from_file, content)})
 
 
-_OPENERS: dict[str, Callable[[Path], dict[str, Loader]]] = {
-    **dict.fromkeys(CONTAINER_SUFFIXES, _hdf5),
+_OPENERS: dict[str, Callable[[Path], StoredArrays]] = {
+    **dict.fromkeys(HDF5_SUFFIXES, _hdf5),
     ".npy": _npy,
     ".npz": _npz,
-    ".mat": _mat,
+    ".mat": _matlab,
+    ".safetensors": _safetensors,
 }

@@ -1,7 +1,7 @@
 """From a user's files to matrices of numbers, with the ids, labels and groups of their rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernelsweep.common.wording import listing
+from kernelsweep.data.readers.codes import Codes
 from kernelsweep.data.readers.formats import open_table
-from kernelsweep.data.readers.pairing import RowNumbers, check_same_order, common_length, join
+from kernelsweep.data.readers.missing import drop_incomplete_rows, refuse_codes
+from kernelsweep.data.readers.pairing import (
+    UsedFile,
+    by_position,
+    check_same_order,
+    common_length,
+    join,
+)
 from kernelsweep.data.readers.row_roles import repeated_id, sort_keys
 from kernelsweep.data.readers.selection import Selection
 from kernelsweep.data.readers.side import Layout, SideMatrix, build_side
@@ -41,26 +49,12 @@ class Loaded:
     notes: tuple[str, ...]  # for the user: what was left out, dropped or assumed, and why
 
 
-@dataclass
-class _File:
-    """What is used of one file, and which of its rows."""
-
-    selection: Selection
-    complete: list[TypedColumn] = field(default_factory=list)  # these may lack no value
-    texts: dict[str, Strings] = field(default_factory=dict)  # by role: id, label or groups
-    rows: RowNumbers = field(default_factory=lambda: np.arange(0))
-
-    @property
-    def table(self) -> Table:
-        return self.selection.table
-
-
 def load(source: FileSource, like: Layout | None = None, held: Table | None = None) -> Loaded:
     """Read the files, or a table that is `held` in their place.
 
     With the layout `like`, X has exactly those variables and levels.
     """
-    files = _open(source, like, held)
+    files = open_files(source, held)
     first, last = files[0], files[-1]
     given = _given(files, source)
     y = last.selection.named(source.y)
@@ -89,15 +83,18 @@ def load(source: FileSource, like: Layout | None = None, held: Table | None = No
         first.rows, last.rows, unmatched = join(first.table, last.table, source.id)
         notes += unmatched
     elif source.y_file:
-        _check_lengths(first, last.table.path, len(last.rows), f"set {option('id')} to join them")
-        check_same_order(first.selection, last.selection)
+        notes += _pair_by_position(first, last, source.drop_missing)
+    for file in files:
+        refuse_codes(file.table, file.complete)
     gapped = [*x, *y] if source.keep_gaps else []
-    notes += _drop_incomplete_rows(files, source.drop_missing, gapped)
+    notes += drop_incomplete_rows(files, source.drop_missing, gapped)
 
     texts = {role: values[file.rows] for file in files for role, values in file.texts.items()}
+    if "id" not in texts and first.rows[-1] >= len(first.rows):
+        texts["id"] = (first.rows + 1).astype(str)  # Or a result could not be traced to its row.
     return Loaded(
-        x=build_side(x, first.rows, like),
-        y=build_side(y, last.rows, None) if y else None,
+        x=build_side(x, first.rows, like, source.keep_gaps),
+        y=build_side(y, last.rows, None, source.keep_gaps) if y else None,
         ids=texts.get("id"),
         labels=texts.get("label"),
         groups=texts.get("groups"),
@@ -112,20 +109,23 @@ def load(source: FileSource, like: Layout | None = None, held: Table | None = No
     )
 
 
-def _open(source: FileSource, like: Layout | None, held: Table | None) -> list[_File]:
+def open_files(source: FileSource, held: Table | None = None) -> list[UsedFile]:
     """Open one file or two, and read the columns that are named for a role other than X or Y."""
     roles = {"id": source.id, "label": source.label, "groups": source.groups}
     if source.label_file:
         del roles["label"]
     mentioned = [*filter(None, roles.values()), *source.given, *source.exclude, *source.categorical]
-    numbered = [name for name in mentioned if name.isdigit()]
-    in_part = like and list(like) != [str(j + 1) for j in range(len(like))]
-    x_names = [*source.x, *numbered, *(like if like and in_part else ())]
+    mentioned += Codes(source.missing).columns
     if source.y_file:
-        wanted = [(source.file, x_names), (source.y_file, [*source.y, *numbered])]
+        wanted = [(source.file, source.x), (source.y_file, source.y)]
     else:
-        wanted = [(source.file, [*x_names, *source.y])]
-    tables = [held or open_table(path, source, names) for path, names in wanted]
+        wanted = [(source.file, (*source.x, *source.y))]
+    tables = [
+        replace(held, codes=Codes(source.missing))
+        if held
+        else open_table(path, source, own, mentioned)
+        for path, own in wanted
+    ]
     for name in mentioned:
         if not any(table.match(name) for table in tables):
             tables[0].find(name)
@@ -135,7 +135,7 @@ def _open(source: FileSource, like: Layout | None, held: Table | None) -> list[_
 
     reserved = [*roles.values(), *source.exclude]
     files = [
-        _File(Selection(table, matches(table, source.categorical), matches(table, reserved)))
+        UsedFile(Selection(table, matches(table, source.categorical), matches(table, reserved)))
         for table in tables
     ]
     for role, chosen in roles.items():
@@ -149,7 +149,7 @@ def _open(source: FileSource, like: Layout | None, held: Table | None) -> list[_
     return files
 
 
-def _given(files: Sequence[_File], source: FileSource) -> list[tuple[_File, TypedColumn]]:
+def _given(files: Sequence[UsedFile], source: FileSource) -> list[tuple[UsedFile, TypedColumn]]:
     found = []
     for name in dict.fromkeys(source.given):
         file = next(file for file in files if file.table.match(name))
@@ -164,12 +164,12 @@ def _given(files: Sequence[_File], source: FileSource) -> list[tuple[_File, Type
     return found
 
 
-def _given_side(given: Sequence[tuple[_File, TypedColumn]]) -> SideMatrix:
+def _given_side(given: Sequence[tuple[UsedFile, TypedColumn]]) -> SideMatrix:
     variables = [replace(each, values=each.values[file.rows]) for file, each in given]
     return build_side(variables, np.arange(len(variables[0].values)), None)
 
 
-def _subjects(files: Sequence[_File], source: FileSource) -> tuple[_File, TypedColumn] | None:
+def _subjects(files: Sequence[UsedFile], source: FileSource) -> tuple[UsedFile, TypedColumn] | None:
     for file in files:
         ids = repeated_id(file.selection, source.id)
         if ids and all(len(ids.values) == len(each.values) for each in file.complete):
@@ -184,13 +184,18 @@ def _own_codes(codes: NDArray[np.intp]) -> NDArray[np.intp]:
     return np.where(codes < 0, -1 - np.arange(len(codes)), codes)
 
 
-def _add_ids_and_labels(file: _File, source: FileSource) -> None:
+def _add_ids_and_labels(file: UsedFile, source: FileSource) -> None:
     """Take the labels from their own file, and fill in roles that a column plainly has."""
     selection = file.selection
     found = {"id": None if source.id else selection.id_column()}
     if source.label_file:
-        file.texts["label"] = labels = _read_labels(source.label_file, source)
-        _check_lengths(file, source.label_file, len(labels), "there must be a label for each")
+        table, column = label_column(source.label_file, source)
+        labels = read_texts(table, column).strings()
+        own, other, _ = by_position(
+            file.table, len(file.rows), table, len(labels), "there must be a label for each"
+        )
+        file.texts["label"] = np.zeros(len(file.rows), labels.dtype)
+        file.texts["label"][own] = labels[other]
     elif not source.label:
         found["label"] = selection.label_column()
     for role, name in found.items():
@@ -200,25 +205,32 @@ def _add_ids_and_labels(file: _File, source: FileSource) -> None:
                 selection.left_out[name] = f"it gives each row's {role}"
 
 
-def _read_labels(path: Path, source: FileSource) -> Strings:
-    table = open_table(path, FileSource(path, delimiter=source.delimiter, header=source.header))
+def label_column(path: Path, source: FileSource) -> tuple[Table, str]:
+    own = FileSource(path, delimiter=source.delimiter, header=source.header, missing=source.missing)
+    table = open_table(path, own)
     if len(table.columns) == 1:
-        return read_texts(table, next(iter(table.columns))).strings()
+        return table, next(iter(table.columns))
     if not source.label:
         raise ValueError(f"{path} has {listing(table.columns)}. Pick one with {option('label')}.")
-    return read_texts(table, table.find(source.label)).strings()
+    return table, table.find(source.label)
 
 
-def _check_lengths(file: _File, other: Path, rows: int, advice: str) -> None:
-    if len(file.rows) != rows:
-        hint = f", or check {option('header')}" if abs(len(file.rows) - rows) == 1 else ""
+def _pair_by_position(first: UsedFile, last: UsedFile, may_drop: bool) -> list[str]:
+    advice = f"set {option('id')} to join them, or {option('transpose')} if columns are samples"
+    rows = len(first.rows), len(last.rows)
+    first.rows, last.rows, gap = by_position(first.table, rows[0], last.table, rows[1], advice)
+    if gap and not may_drop:
         raise ValueError(
-            f"{file.table.path} has {len(file.rows):,} rows but {other} has {rows:,}: "
-            f"{advice}{hint}."
+            f"{gap[0].path}: row {gap[1] + 1} of the data is empty, so its values are missing. "
+            f"Set {option('drop_missing')} to drop it from both files, or delete it if it only "
+            "spaces the rows out."
         )
+    check_same_order(first, last)
+    dropped = sum(rows) - 2 * len(first.rows)
+    return [f"Dropped {dropped:,} rows that are empty in one of the files."] if gap else []
 
 
-def _note_total(file: _File) -> list[str]:
+def _note_total(file: UsedFile) -> list[str]:
     """A row of totals that nothing labels as one."""
     columns = [v.values for v in file.complete if v.levels is None and v.values.ndim == 1]
     if len(file.rows) < 5 or not any(column[-1] for column in columns):
@@ -227,44 +239,3 @@ def _note_total(file: _File) -> list[str]:
         if not all(np.isclose(c[:-1].sum(dtype=float), c[-1], atol=0) for c in columns):
             return []
     return ["the last row is the sum of the others. Delete it if it is a total."]
-
-
-def _drop_incomplete_rows(
-    files: Sequence[_File], allowed: bool, gapped: Sequence[TypedColumn]
-) -> list[str]:
-    """Take the same rows from every file, or refuse the first missing value."""
-    total = len(files[0].rows)
-    incomplete, spared, gaps = np.zeros(total, np.bool_), set(map(id, gapped)), 0
-    for file in files:
-        for variable in file.complete:
-            missing = variable.missing()
-            if missing.any() and (missing := missing[file.rows]).any():
-                if not allowed:
-                    raise _missing_value(file.table, variable, int(file.rows[missing.argmax()]))
-                if id(variable) in spared:
-                    gaps += 1
-                else:
-                    incomplete |= missing
-    if incomplete.all():
-        raise ValueError(f"{files[0].table.path}: no row has a value in every column used.")
-    for file in files:
-        file.rows = file.rows[~incomplete]
-    notes = []
-    if dropped := incomplete.sum():
-        notes.append(f"Dropped {dropped:,} of {total:,} rows for missing or infinite values.")
-    if gaps:
-        notes.append(
-            f"{gaps:,} of {len(gapped):,} columns lack values, so each pair has its `n` rows."
-        )
-    return notes
-
-
-def _missing_value(table: Table, variable: TypedColumn, row: int) -> ValueError:
-    values = np.atleast_1d(variable.values[row])
-    column = int(np.isfinite(values).argmin())
-    fault = "infinite" if np.isinf(values[column]) else "missing"
-    advice = f"Correct it, or set {option('drop_missing')} to drop such rows."
-    if variable.levels and (text := read_texts(table, variable.name).strings()[row]):
-        advice += f" If {str(text)!r} is a category, name the column in {option('categorical')}."
-    place = table.cell(row, variable.column_names()[column])
-    return ValueError(f"{place}: the value is {fault}. {advice}")

@@ -18,10 +18,6 @@ class Row(NamedTuple):
     line: int  # where the row ends, counted from 1
     cells: list[str]
 
-    @property
-    def is_comment(self) -> bool:
-        return self.cells[0].startswith("#")
-
 
 class Header(NamedTuple):
     names: list[str] | None  # one per column, some perhaps blank; None where there is no header
@@ -31,18 +27,20 @@ class Header(NamedTuple):
 
 def usual_width(rows: Sequence[Row]) -> int:
     """The commonest number of cells; in a tie the lower rows win, since titles come first."""
-    counted = [row for row in rows if not row.is_comment] or rows
-    return Counter(len(row.cells) for row in reversed(counted)).most_common(1)[0][0]
+    return Counter(len(row.cells) for row in reversed(rows)).most_common(1)[0][0]
 
 
-def find_header(rows: Sequence[Row], stated: bool | None) -> Header:
-    """A header is a row with words above columns of numbers. Rows above it are titles."""
+def find_header(rows: Sequence[Row], stated: bool | None, comment: Row | None = None) -> Header:
+    """A header is a row with words above columns of numbers. Rows above it are titles.
+
+    Failing that it is the `comment` above them, as NumPy writes it, if that has a name for each.
+    """
     width = usual_width(rows)
     full = [row.cells for row in rows if len(row.cells) == width]
     below = list(zip(*(full[1:] or full), strict=True))
     numeric = [j for j, cells in enumerate(below) if _mostly_numbers(cells)]
 
-    start = _row_of_names(rows, width, numeric)
+    start = 0 if _has_names_like_numbers(rows, numeric) else _row_of_names(rows, width, numeric)
     worded = start is not None
     if start is None or (stated is False and len(rows[start].cells) != width):
         start = next((i for i, row in enumerate(rows) if _could_be_data(row, width, numeric)), 0)
@@ -51,9 +49,14 @@ def find_header(rows: Sequence[Row], stated: bool | None) -> Header:
     if start:
         notes.append(f"skipped the text above line {first.line}: {listing(rows[0].cells[:1])}.")
 
+    if comment and stated is not False and not worded and len(comment.cells) == width:
+        return Header(_aligned(comment, rows, width), rows[start:], notes)
+
     named = stated
-    if stated is None and worded:
+    if stated is None and worded and numeric:
         _refuse_data_with_typo(first, numeric if len(first.cells) == width else [])
+        named = True
+    elif stated is None and worded and not _recurs(first, rest):
         named = True
     elif stated is None:
         if start:
@@ -63,7 +66,7 @@ def find_header(rows: Sequence[Row], stated: bool | None) -> Header:
         notes.append(f"line {first.line} is read as {reading}; {option('header')} changes that.")
     if named:
         return Header(_aligned(first, rest, width), rest, notes)
-    return Header(None, rows[start + (stated is False and first.is_comment and worded) :], notes)
+    return Header(None, rows[start:], notes)
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:
@@ -95,6 +98,14 @@ def _could_be_data(row: Row, width: int, numeric: Sequence[int]) -> bool:
     return not any(map(is_word, cells)) and (any(cells) or not numeric)
 
 
+def _has_names_like_numbers(rows: Sequence[Row], numeric: Sequence[int]) -> bool:
+    """Such as `id,inf`: letters above the numbers, and no cell that comes again."""
+    first, cells = rows[0].cells, _cells_at(rows[0], numeric)
+    again = (cell == own for row in rows[1:] for cell, own in zip(row.cells, first, strict=False))
+    is_odd = any(map(is_number, cells)) and all(map(str.isalpha, cells))
+    return is_odd and len(first) == len(rows[-1].cells) and not any(again)
+
+
 def _row_of_names(rows: Sequence[Row], width: int, numeric: Sequence[int]) -> int | None:
     """The fullest row of words above the first well-filled row of numbers."""
     ranks = {}
@@ -109,8 +120,7 @@ def _row_of_names(rows: Sequence[Row], width: int, numeric: Sequence[int]) -> in
         cells = row.cells if short or not numeric else _cells_at(row, numeric)
         fits = short or (len(row.cells) >= width and not any(row.cells[width:]))
         if filled and fits and any(map(is_word, cells)):
-            nearness = i if row.is_comment else paragraph
-            ranks[i] = (not row.is_comment, _names_in(row) + short, not short, nearness)
+            ranks[i] = (_names_in(row) + short, not short, paragraph)
             if not numeric:
                 break
     return max(ranks, key=ranks.__getitem__, default=None)
@@ -119,15 +129,33 @@ def _row_of_names(rows: Sequence[Row], width: int, numeric: Sequence[int]) -> in
 def _refuse_data_with_typo(row: Row, numeric: Sequence[int]) -> None:
     """Words beside numbers are names only if the numbers ascend, as years or wavelengths do."""
     cells = _cells_at(row, numeric)
-    numbers = [cell for cell in cells if is_number(cell)]
+    numbers = [cell for cell in cells if is_number(cell) and not cell.isalpha()]  # Not `inf`.
     words = [cell for cell in cells if is_word(cell)]
     ascending = _ascend(numbers) and (len(numbers) > 2 or "".join(numbers).isdigit())
     if numbers and not (ascending and any(word[0].isalpha() for word in words)):
         raise ValueError(f"line {row.line} has {listing(words, 3)} among numbers. {_SETTLE}")
 
 
+def _recurs(first: Row, rest: Sequence[Row]) -> bool:
+    """Whether a first row of words is data: each of them comes again in its own column."""
+    below = list(
+        zip(*(row.cells for row in rest if len(row.cells) == len(first.cells)), strict=True)
+    )
+    again = [cell in column for cell, column in zip(first.cells, below, strict=False)]
+    repeating = [
+        found
+        for found, column in zip(again, below, strict=True)
+        if 2 * len(set(column)) <= len(column)
+    ]
+    if any(again) and not all(again) and (all(repeating) or 2 * sum(again) > len(again)):
+        raise ValueError(
+            f"line {first.line} may be names or data: {listing(first.cells, 4)}. {_SETTLE}"
+        )
+    return any(again) and all(again)
+
+
 def _refuse_header_of_other_width(above: Row, first: Row) -> None:
-    touching = above.line + 1 == first.line and not above.is_comment
+    touching = above.line + 1 == first.line
     if touching and all(above.cells) and len(above.cells) > 1:
         raise ValueError(
             f"line {above.line} has {len(above.cells)} fields, but line {first.line} has "
@@ -179,7 +207,6 @@ def _stands_out(cell: str, below: Sequence[str]) -> bool:
 def _aligned(header: Row, data: Sequence[Row], width: int) -> list[str]:
     """One name per column."""
     names = [" ".join(tidy(cell).split()) for cell in header.cells[:width]]
-    names[0] = names[0].removeprefix("# ")
     if len(names) == width:
         return names
     if not any(cell for row in data for cell in row.cells[len(names) :]):

@@ -1,6 +1,7 @@
 """Deciding which row of one file goes with which row of another."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +10,24 @@ from numpy.typing import NDArray
 from kernelsweep.common.wording import listing
 from kernelsweep.data.readers.selection import Selection
 from kernelsweep.data.readers.source import option
-from kernelsweep.data.readers.table import Table
-from kernelsweep.data.readers.typed_columns import read_texts
+from kernelsweep.data.readers.table import Spacing, Table
+from kernelsweep.data.readers.typed_columns import TypedColumn, read_texts
 
 RowNumbers = NDArray[np.intp]
+
+
+@dataclass
+class UsedFile:
+    """What is used of one file, and which of its rows."""
+
+    selection: Selection
+    complete: list[TypedColumn] = field(default_factory=list)  # these may lack no value
+    texts: dict[str, NDArray[np.str_]] = field(default_factory=dict)  # by role: id, label or groups
+    rows: RowNumbers = field(default_factory=lambda: np.arange(0))
+
+    @property
+    def table(self) -> Table:
+        return self.selection.table
 
 
 def common_length(path: Path, lengths: Mapping[str, int]) -> int:
@@ -21,7 +36,8 @@ def common_length(path: Path, lengths: Mapping[str, int]) -> int:
         sizes = ", ".join(f"{name!r} has {rows:,}" for name, rows in list(lengths.items())[:12])
         raise ValueError(
             f"{path}: the arrays differ in their number of rows: {sizes}. "
-            f"Choose among them with {option('x')} and {option('y')}."
+            f"Choose among them with {option('x')} and {option('y')}; or set {option('transpose')} "
+            "if the samples lie along their last axes."
         )
     return next(iter(lengths.values()))
 
@@ -45,16 +61,43 @@ def join(first: Table, second: Table, id_name: str) -> tuple[RowNumbers, RowNumb
     return np.array([left[k] for k in shared]), np.array([right[k] for k in shared]), notes
 
 
-def check_same_order(first: Selection, second: Selection) -> None:
+def by_position(
+    first: Table, rows: int, second: Table, others: int, advice: str
+) -> tuple[RowNumbers, RowNumbers, tuple[Table, int] | None]:
+    """The rows of each that stand level, and the first empty row that is level with a full one.
+
+    An empty row holds its place, unless the files are equally long only without such rows.
+    """
+    left = first.spacing() or Spacing(np.arange(rows), 0)
+    right = second.spacing() or Spacing(np.arange(others), 0)
+    longer = left.positions[-1] - right.positions[-1]
+    if -left.spare <= longer <= right.spare:
+        _, own, other = np.intersect1d(left.positions, right.positions, True, return_indices=True)
+        lone = np.setxor1d(left.positions, right.positions, True)[:1].tolist()
+        return (
+            own,
+            other,
+            (second if lone[0] in left.positions else first, lone[0]) if lone else None,
+        )
+    if rows != others:
+        hint = f", or check {option('header')}" if abs(rows - others) == 1 else ""
+        raise ValueError(
+            f"{first.path} has {rows:,} rows but {second.path} has {others:,}: {advice}{hint}."
+        )
+    return np.arange(rows), np.arange(rows), None
+
+
+def check_same_order(first: UsedFile, second: UsedFile) -> None:
     """Refuse to pair by position two files whose ids show that their rows are in other orders."""
-    left_name, right_name = first.id_column(), second.id_column()
+    left_name, right_name = first.selection.id_column(), second.selection.id_column()
     if left_name is None or right_name is None:
         return
-    left = read_texts(first.table, left_name).strings()
-    right = read_texts(second.table, right_name).strings()
+    left = read_texts(first.table, left_name).strings()[first.rows]
+    right = read_texts(second.table, right_name).strings()[second.rows]
     if (left != right).any() and (left_name == right_name or set(left) == set(right)):
+        row = second.rows[(left != right).argmax()]
         raise ValueError(
-            f"{second.table.cell(int((left != right).argmax()), right_name)}: the id differs from "
+            f"{second.table.cell(row, right_name)}: the id differs from "
             f"that in the same row of {first.table.path}. Set {option('id')} to join the files "
             f"on it, or name it in {option('exclude')} to pair the rows as they stand."
         )

@@ -8,7 +8,6 @@ import numpy as np
 
 from kernelsweep.common.sorting import is_in_classes, is_sorted
 from kernelsweep.data.readers.selection import Selection
-from kernelsweep.data.readers.source import holds_named_arrays
 from kernelsweep.data.readers.typed_columns import (
     IDENTIFIER,
     TypedColumn,
@@ -58,7 +57,7 @@ def _columns(selection: Selection, used: Sequence[TypedColumn]) -> Iterator[Type
     for name in dict.fromkeys([*names[:_ENDS], *names[-_ENDS:]]):
         if name in known:
             yield known[name]
-        elif not holds_named_arrays(table.path):  # Its other arrays may be huge.
+        elif not table.are_arrays:
             with suppress(ValueError):
                 if isinstance(column := read_unasked(table, name), TypedColumn):
                     yield column

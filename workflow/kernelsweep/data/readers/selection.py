@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from kernelsweep.common.wording import listing
-from kernelsweep.data.readers.formats import WHOLE_ARRAY
-from kernelsweep.data.readers.side import Layout
-from kernelsweep.data.readers.source import holds_named_arrays, option
+from kernelsweep.data.readers.array_column import WHOLE_ARRAY
+from kernelsweep.data.readers.side import Layout, take_columns
+from kernelsweep.data.readers.source import option
 from kernelsweep.data.readers.table import Table
 from kernelsweep.data.readers.typed_columns import (
     IDENTIFIER,
@@ -62,15 +62,15 @@ class Selection:
 
     def like(self, layout: Layout) -> list[TypedColumn]:
         """The variables of a saved model, whatever their order in the table."""
-        variables: dict[str, TypedColumn] = {}
-        for wanted, levels in layout.items():
-            name = self._holder_of(wanted)
-            if name not in variables:
-                variable = self._as_before(name, levels)
-                single = len(variable.column_names()) == 1
-                variables[name] = replace(variable, name=wanted) if single else variable
-        self.taken.update(variables)
-        width = sum(len(variable.column_names()) for variable in variables.values())
+        holders: dict[str, list[str]] = {}
+        for wanted in layout:
+            holders.setdefault(self._holder_of(wanted), []).append(wanted)
+        self.taken.update(holders)
+        variables = [
+            self._parts_of(self._as_before(name, layout[wanted[0]]), wanted)
+            for name, wanted in holders.items()
+        ]
+        width = sum(variable.width for variable in variables)
         if list(layout) == [str(j + 1) for j in range(len(layout))]:
             # Numbered columns match by position alone, so an extra one may shift them all.
             width += sum(name.isdigit() for name in self.free())
@@ -79,12 +79,16 @@ class Selection:
                 f"{self.table.path} has {width:,} columns, but the model was fitted on "
                 f"{len(layout):,}. Name any others in {option('exclude')}."
             )
-        return list(variables.values())
+        return variables
 
     def all_notes(self) -> list[str]:
+        by_reason: dict[str, list[str]] = {}
+        for name, why in self.left_out.items():
+            by_reason.setdefault(why, []).append(name)
         left_out = (
-            f"column {name!r} is left out: {why}. Name it in `x` or `y` (--x, --y) to use it."
-            for name, why in self.left_out.items()
+            f"{'column' if len(names) == 1 else 'each of'} {listing(names, 6)} is left out: {why}. "
+            "Name it in `x` or `y` (--x, --y) to use it."
+            for why, names in by_reason.items()
         )
         return [*self.table.notes, *left_out, *self.notes]
 
@@ -94,8 +98,9 @@ class Selection:
 
     def id_column(self) -> str | None:
         """The first column without a role that tells all the rows apart."""
-        costly = holds_named_arrays(self.table.path)  # its other arrays may be huge
-        for name in filter(is_id_name, self.free()) if costly else self.free():
+        for name in self.free():
+            if self.table.are_arrays and not is_id_name(name) and name not in self.table.row_names:
+                continue
             with suppress(ValueError):  # a fault in a column that is not used does no harm
                 if read_unasked(self.table, name) == IDENTIFIER:
                     levels, codes = read_texts(self.table, name)
@@ -107,7 +112,12 @@ class Selection:
         return [name for name in self.table.columns if name not in self.taken]
 
     def _measurements(self, names: Sequence[str]) -> list[TypedColumn]:
-        found = {name: self._declared(name) or read_unasked(self.table, name) for name in names}
+        found = {
+            name: self.table.on_request.get(name)
+            or self._declared(name)
+            or read_unasked(self.table, name)
+            for name in names
+        }
         rows = max((len(v.values) for v in found.values() if isinstance(v, TypedColumn)), default=0)
         variables = []
         for name, variable in found.items():
@@ -136,11 +146,27 @@ class Selection:
 
     def _holder_of(self, wanted: str) -> str:
         """The column of that name, or the array that it is a column of."""
-        if WHOLE_ARRAY in self.table.columns:
+        if WHOLE_ARRAY in self.table.columns and wanted not in self.table.columns:
             return WHOLE_ARRAY
         if wanted not in self.table.columns and (part := re.fullmatch(r"(.+)\[\d+\]", wanted)):
             return self.table.match(part[1]) or self.table.find(wanted)
         return self.table.find(wanted)
+
+    def _parts_of(self, variable: TypedColumn, wanted: list[str]) -> TypedColumn:
+        """An array's columns of these names, unless it is too wide or narrow to be the same."""
+        if variable.width == 1 and not variable.parts:
+            return replace(variable, name=wanted[0])
+        own = {name.casefold(): j for j, name in enumerate(variable.column_names())}
+        places = [own.get(name.casefold(), len(own)) for name in wanted]
+        if self.table.has_more_zeros:
+            if len(set(places) - {len(own)}) < len(own):
+                return variable
+        elif not variable.parts and places[: len(own)] == list(range(min(len(own), len(places)))):
+            return variable
+        elif len(own) in places:
+            absent = wanted[places.index(len(own))]
+            raise ValueError(f"{self.table.path} has no column {absent!r}, which the model needs.")
+        return TypedColumn("", take_columns(variable.values, places), parts=wanted)
 
     def _as_before(self, name: str, levels: Sequence[str] | None) -> TypedColumn:
         if levels is None:

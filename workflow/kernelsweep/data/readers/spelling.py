@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 # Only these mean "missing" among categories, where "none" or "-" may well be a level.
-NO_CATEGORY = r"(?i:|na|n/a|nan|null|<na>|#n/a)"
-NO_NUMBER = rf"(?i:{NO_CATEGORY}|n\.a\.?|none|missing|[-–—.?]|--|#[a-z/0]+[!?]|#nv)"
+NO_CATEGORY = r"(?i:|na|n/a|nan|null|<na>|#[a-z/0]+[!?]|#n/a|#nv|\?+|\.+)"
+NO_NUMBER = rf"(?i:{NO_CATEGORY}|n\.a\.?|none|missing|[-–—*_:]+)"
 GROUPING = "[ '’\u00a0\u202f]"
 UNIT = "[%$€£¥]"
 OTHER_MARK = {".": ",", ",": "."}
@@ -32,10 +33,12 @@ class Notation(NamedTuple):
     certain: bool = False
 
 
+@lru_cache(4096)
 def is_number(cell: str) -> bool:
     return _WITH_UNIT.fullmatch(cell) is not None
 
 
+@lru_cache(4096)
 def is_word(cell: str) -> bool:
     """Neither a number nor the lack of one."""
     return not is_number(cell) and _NO_NUMBER.fullmatch(cell) is None

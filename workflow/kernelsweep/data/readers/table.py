@@ -2,22 +2,25 @@
 
 import difflib
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kernelsweep.common.arrays import as_strings
 from kernelsweep.common.wording import listing
+from kernelsweep.data.readers.codes import Codes
 
 
 class Numbers(NamedTuple):
-    """A vector, or a matrix for a whole array, with NaN where a value is missing."""
+    """A vector, or a whole array, with NaN where a value is missing."""
 
     values: NDArray[Any]
     remark: str = ""  # what the user should know about how they were read
+    parts: Sequence[str] = ()  # what an array's own columns are called, if not 1, 2, 3
 
 
 class Texts(NamedTuple):
@@ -34,7 +37,7 @@ class Texts(NamedTuple):
         return cls(list(merged), np.array(recoded, np.intp)[codes])
 
     def strings(self) -> NDArray[np.str_]:
-        return np.array(self.levels, np.str_)[self.codes]
+        return as_strings(self.levels)[self.codes]
 
 
 class CellError(ValueError):
@@ -46,10 +49,20 @@ class CellError(ValueError):
 
 
 class Column(Protocol):
-    def numbers(self) -> Numbers | None:
-        """None for a column of text; a CellError for numbers with text among them."""
+    def numbers(self, gaps: Collection[str] = ()) -> Numbers | None:
+        """None for a column of text; a CellError for numbers with text among them.
+
+        `gaps` are more words for a missing value.
+        """
 
     def texts(self) -> Texts: ...
+
+
+class Spacing(NamedTuple):
+    """Where a table's rows stand once its empty rows, which were skipped, are counted too."""
+
+    positions: NDArray[np.intp]
+    spare: int  # empty rows after the last
 
 
 def row_number(row: int) -> str:
@@ -64,6 +77,11 @@ class Table:
     place: Callable[[int], str] = row_number
     row_names: tuple[str, ...] = ()  # columns that the format marks as the rows' names
     categorical: tuple[str, ...] = ()  # columns that it marks as categories
+    on_request: Mapping[str, str] = field(default_factory=dict)  # used only if named, and why
+    are_arrays: bool = False  # whether a column may be huge, and so is not read just to look
+    has_more_zeros: bool = False  # whether columns beyond its last are left out as zero
+    spacing: Callable[[], Spacing | None] = lambda: None
+    codes: Codes = field(default_factory=Codes)
 
     def cell(self, row: int, name: str) -> str:
         return f"{self.path}, {self.place(row)}, column {name!r}"
@@ -82,9 +100,8 @@ class Table:
         if found is None:
             nearest = difflib.get_close_matches(name, self.columns, n=1)
             hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-            raise ValueError(
-                f"{self.path} has no column {name!r}.{hint} It has {listing(self.columns)}."
-            )
+            own = listing(filter(None, self.columns))
+            raise ValueError(f"{self.path} has no column {name!r}.{hint} It has {own}.")
         return found
 
 

@@ -1,6 +1,7 @@
 """A column of a table, turned into numbers by Arrow, which rounds exactly as `float` does."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,20 +30,23 @@ class TextCells:
     cells: pa.ChunkedArray
     notation: Notation
 
-    def texts(self) -> Texts:
+    def strings(self) -> pa.ChunkedArray:
         strings = pc.cast(self.cells, pa.large_string())
-        if strings.null_count:
-            strings = strings.fill_null("")
-        encoded = strings.combine_chunks().dictionary_encode()
+        return strings.fill_null("") if strings.null_count else strings
+
+    def texts(self) -> Texts:
+        encoded = self.strings().combine_chunks().dictionary_encode()
         return Texts.tidied(encoded.dictionary.to_pylist(), np.from_dlpack(encoded.indices))
 
-    def numbers(self) -> Numbers | None:
+    def numbers(self, gaps: Collection[str] = ()) -> Numbers | None:
         if plain := self._plain_numbers(self.cells):
             return plain
         cells = pc.utf8_trim_whitespace(self.cells)
-        present = ~_matching(cells, NO_NUMBER)
+        absent = "|".join([NO_NUMBER, *(rf"\Q{gap}\E" for gap in gaps)])
+        if not (present := ~_matching(cells, absent)).any():
+            return None  # Such as one, two and three stars.
         if not present.all():
-            cells = pc.replace_substring_regex(cells, f"^{NO_NUMBER}$", "nan")
+            cells = pc.replace_substring_regex(cells, f"^(?:{absent})$", "nan")
         if _matching(cells, "(?i:true|false|nan)").all():
             return Numbers(np.where(present, _matching(cells, "(?i:true)"), np.nan))
         return self._plain_numbers(cells) or self._written_numbers(cells, present)
@@ -99,7 +103,8 @@ class TextCells:
             raise CellError(
                 row,
                 f"{listing([levels[codes[row]]])} is not a number like the others in its column. "
-                f"{fix}, or name the column in {option('categorical')} or {option('exclude')}.",
+                f"{fix}; name it in {option('missing')} if it marks a missing value; or name the "
+                f"column in {option('categorical')} or {option('exclude')}.",
             )
 
     def _refuse_ambiguity(self, cells: pa.ChunkedArray, decimal: str) -> None:

@@ -1,13 +1,15 @@
 """Reading a column as numbers or as a category, and noticing those that measure nothing."""
 
+import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kernelsweep.common.arrays import incomplete_rows
 from kernelsweep.common.wording import listing
 from kernelsweep.data.readers import dates, limits
 from kernelsweep.data.readers.source import option
@@ -18,12 +20,14 @@ IDENTIFIER = "it identifies rows"
 _DATES = "it holds dates"
 _EMPTY = "it is empty"
 _ID_NAME = re.compile(
-    r"(.* )?(id|uuid)|id .*|index|idx|row( ?(names?|number))?|unnamed \d+|(index )?level \d+"
+    r"(.* )?(id|uuid)( ?(no|nr|num|number|code))?|id .*|seqn"
+    r"|(case|cust|customer|emp|fam|family|h|hh|house|household|p|participant|pat|patient|person|pt"
+    r"|record|resp|sample|student|study|subj|subject|usubj|user)id"
+    r"|index|idx|row( ?(names?|number))?|unnamed \d+|(index )?level \d+"
     r"|nr|(sample|subject|subj|participant|patient|record)( (no|nr|number|name|code))?"
 )
 _DATE_NAME = re.compile(r"(.* )?(date|datetime|timestamp|datum|fecha)( .*)?")
 _NO_CATEGORY = re.compile(NO_CATEGORY)
-_BLOCK_VALUES = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -34,24 +38,21 @@ class TypedColumn:
     values: NDArray[Any]
     levels: tuple[str, ...] | None = None
     remark: str = ""
+    parts: Sequence[str] = ()
+
+    @property
+    def width(self) -> int:
+        return math.prod(self.values.shape[1:])
 
     def column_names(self) -> list[str]:
-        if self.values.ndim == 1 or self.values.shape[1] == 1:
+        if self.width == 1 and not self.parts:
             return [self.name or "1"]
-        numbers = range(1, self.values.shape[1] + 1)
-        return [f"{self.name}[{j}]" if self.name else str(j) for j in numbers]
+        parts = self.parts or map(str, range(1, self.width + 1))
+        return [f"{self.name}[{part}]" if self.name else part for part in parts]
 
     def missing(self) -> NDArray[np.bool_]:
         """The rows that lack a value or hold an infinite one."""
-        values: NDArray[np.float64] = self.values
-        if self.levels is not None:
-            return values < 0
-        if self.values.dtype.kind != "f":
-            return np.zeros(len(values), np.bool_)
-        if values.ndim == 1:
-            return ~np.isfinite(values)
-        blocks = np.array_split(values, 1 + values.size // _BLOCK_VALUES)
-        return ~np.concatenate([np.isfinite(block).all(axis=1) for block in blocks])
+        return incomplete_rows(self.values) if self.levels is None else self.values < 0
 
 
 def read_texts(table: Table, name: str) -> Texts:
@@ -69,7 +70,8 @@ def read_category(
     texts, codes = read_texts(table, name)
     missing = {text for text in texts if _NO_CATEGORY.fullmatch(text) and text not in known}
     if declared and any(map(is_word, texts)):
-        missing &= {""}
+        missing -= {text for text in missing if text.isalpha()}
+    missing |= table.codes.among(texts, name)
     present = np.array([text not in missing for text in texts], np.bool_)
     recoded = np.where(present, present.cumsum() - 1, -1)
     return TypedColumn(name, recoded[codes], tuple(text for text in texts if text not in missing))
@@ -78,12 +80,12 @@ def read_category(
 def read_variable(table: Table, name: str) -> TypedColumn:
     """Numbers where the cells are numbers, and else a category."""
     try:
-        numbers = table.columns[name].numbers()
+        numbers = table.columns[name].numbers(table.codes.words(name))
     except CellError as error:
         raise ValueError(f"{table.cell(error.row, name)}: {error}") from error
     if numbers is None:
         return read_category(table, name, declared=False)
-    return TypedColumn(name, numbers.values, remark=numbers.remark)
+    return TypedColumn(name, table.codes.blanked(numbers.values, name), None, *numbers[1:])
 
 
 def read_measurement(table: Table, name: str) -> TypedColumn:
@@ -114,7 +116,7 @@ def read_unasked(table: Table, name: str) -> TypedColumn | str:
         if named_as_id:  # such as 17, 18, 18b
             return IDENTIFIER
         raise
-    if variable.values.ndim > 1:
+    if variable.values.ndim > 1 or variable.parts:
         return variable if variable.values.size else _EMPTY
     if variable.levels is None:
         return _doubt_numbers(variable.values, named_as_id) or variable
@@ -133,14 +135,15 @@ def words_of(name: str) -> str:
 def _doubt_numbers(values: NDArray[Any], named_as_id: bool) -> str | None:
     if len(values) == 0 or (np.isnan(values[0]) and np.isnan(values).all()):
         return _EMPTY
-    # The first rows clear nearly every measurement, which saves a pass over wide tables.
-    for rows in (values[:50], values):
-        numbers = rows[np.isfinite(rows)].astype(np.float64)
-        if not numbers.size or (numbers != np.round(numbers)).any():
-            return None
-        counts_rows = len(numbers) > 3 and bool((np.diff(numbers) == 1).all())
-        if not (named_as_id or counts_rows or dates.are_compact_dates(numbers)):
-            return None
+    first, second = map(float, values[[0, min(1, len(values) - 1)]])
+    if not named_as_id and first < 1e7 and abs(second - first - 1) > 0:
+        return None  # This clears nearly every measurement, and saves a pass over wide tables.
+    numbers = values[np.isfinite(values)].astype(np.float64)
+    if not numbers.size or (numbers != np.round(numbers)).any():
+        return None
+    counts_rows = len(numbers) > 3 and bool((np.diff(numbers) == 1).all())
+    if not (named_as_id or counts_rows or dates.are_compact_dates(numbers)):
+        return None
     return IDENTIFIER if named_as_id else "it counts the rows" if counts_rows else _DATES
 
 

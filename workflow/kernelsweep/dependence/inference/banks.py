@@ -77,7 +77,7 @@ def bank_of(
         sigmas = np.multiply.outer(np.array([operand.sigma for operand in operands]), scales)
         features = _of_ranks(columns, most) if view == "ranks" else _of_values(columns, sigmas)
     elif view == "ranks":
-        features = _of_all_ranks(data, most)
+        features = _of_all_ranks(np.asarray(data), most)
     else:
         features = leading(data, [replace(kernel, sigma=kernel.sigma * s) for s in scales], most)
     return Bank(features._replace(values=centred(features.values)), scales, len(operands))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from kernelsweep.common.arrays import Floats, Rows, as_floats, binary_unit
-from kernelsweep.common.blocks import spaced
+from kernelsweep.common.blocks import some_columns
 from kernelsweep.dependence.grouping import Grouping
 from kernelsweep.dependence.inference.design import Design
 from kernelsweep.kernels.resolver import Operand
@@ -47,7 +47,7 @@ def _visits(subjects: Grouping) -> Rows:
 
 def _follows(operand: Operand, visits: Rows, subjects: Grouping) -> bool:
     """Whether the subjects share a course over their visits, which may be the very question."""
-    columns = as_floats(spaced(operand.data.T, 64).T)
+    columns = as_floats(some_columns(operand.data, 64))
     columns = (columns - subjects.fitted(columns)) / binary_unit(columns)
     course = np.square(visits.T @ columns).sum(axis=0)
     return bool((course > _COMMON_COURSE * np.square(columns).sum(axis=0)).any())

@@ -116,7 +116,7 @@ def independence_test(
     0.001
     """
     rule = RuleOptions(percent, per_dimension, convention, shared, seed)
-    pair = requested_pair(X, Y, (kernel, kernel_y), (sigma_x, sigma_y))
+    pair = requested_pair(X, Y, (kernel, kernel_y), (sigma_x, sigma_y), groups=groups, given=given)
     how = approximation_of(approximation, n_features, seed)
     question = posed(pair, parameters, rule, how, groups, given, difference)
     sweep = sigma_x is None and sigma_y is None and rule == RuleOptions(seed=seed)
@@ -193,7 +193,7 @@ def cka_interval(
     if not 0 < level < 1:
         raise ValueError(f"level must lie between 0 and 1, such as 0.95, not {level!r}")
     rule = RuleOptions(percent, per_dimension, convention, shared, seed)
-    pair = requested_pair(X, Y, (kernel, kernel_y), (sigma_x, sigma_y))
+    pair = requested_pair(X, Y, (kernel, kernel_y), (sigma_x, sigma_y), groups=groups, given=given)
     how = approximation_of(approximation, n_features, seed)
     question = posed(pair, parameters, rule, how, groups, given, difference)
     if (rows := question.grid.common_rows()) < FEWEST_ROWS:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from kernelsweep.common.arrays import Floats, Rows, ranks
-from kernelsweep.common.blocks import spaced
+from kernelsweep.common.blocks import some_columns
 from kernelsweep.features.weighted import indicators
 from kernelsweep.kernels.resolver import Operand
 
@@ -24,7 +24,7 @@ class Traces:
                 float
             )
         else:
-            self.columns = spaced(operand.data.T, min(max(_MOST_VALUES // n, 2), _MOST_COLUMNS)).T
+            self.columns = some_columns(operand.data, min(max(_MOST_VALUES // n, 2), _MOST_COLUMNS))
             shares = ranks(np.ascontiguousarray(self.columns.T)).T
             series = np.hstack([shares, np.abs(shares - 0.5)])
         series = series - fitted(series)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kernelsweep.common.arrays import Floats, as_codes, as_matrix, require_paired
+from kernelsweep.common.arrays import Floats, as_array, as_codes, as_matrix, require_paired
 from kernelsweep.common.memory import require_memory
 from kernelsweep.dependence.grouping import Grouping
 from kernelsweep.dependence.question import Question, Structure, questions
@@ -42,8 +42,8 @@ def _as_columns(given: Any) -> Floats:
     if hasattr(given, "items") and np.ndim(given) != 1:
         columns = {f"given's {name!r}": column for name, column in given.items()}
     elif np.ndim(given) == 2:
-        array = given if hasattr(given, "dtype") else np.array(given, dtype=object)
-        columns = {f"given's column {k}": array[:, k] for k in range(array.shape[1])}
+        array = as_array(given) if hasattr(given, "dtype") else np.array(given, dtype=object)
+        columns = {f"given's column {k}": np.asarray(array)[:, k] for k in range(array.shape[1])}
     else:
         columns = {"given": given}
     if not columns:
@@ -52,7 +52,7 @@ def _as_columns(given: Any) -> Floats:
 
 
 def _of_column(column: Any, name: str) -> Floats:
-    values = np.asarray(column.detach().cpu() if hasattr(column, "detach") else column)
+    values = as_array(column, name)
     is_text = values.dtype.kind in "OSUT" and any(isinstance(v, str | bytes) for v in values.flat)
     if not is_text and str(getattr(column, "dtype", "")) != "category":
         return as_matrix(column, name)

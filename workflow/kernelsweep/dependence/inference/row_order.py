@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from kernelsweep.common.arrays import Floats, Rows, is_graded
-from kernelsweep.common.blocks import spaced
+from kernelsweep.common.blocks import some_columns
 from kernelsweep.common.sorting import FEW_CLASSES, cycles, is_in_classes, is_sorted
 from kernelsweep.dependence.confounders import Confounders
 from kernelsweep.dependence.grouping import Grouping
@@ -44,7 +44,7 @@ class _History:
             original,
             aside,
         )
-        self._columns = spaced(original.T, 64) if operand.kernel.reads == "numbers" else ()
+        self._columns = some_columns(original, 64).T if operand.kernel.reads == "numbers" else ()
 
     @cached_property
     def traces(self) -> Traces:

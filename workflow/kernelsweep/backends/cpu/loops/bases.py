@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelsweep.backends.cpu.loops.jit import inline, loop
 from kernelsweep.backends.cpu.loops.lanes import (
     WIDTH,
     absolute,
@@ -17,9 +16,10 @@ from kernelsweep.backends.cpu.loops.lanes import (
 )
 from kernelsweep.backends.cpu.loops.padding import buffer, lanes_between
 from kernelsweep.common.arrays import Floats
+from kernelsweep.common.jit import inline, loop
 
 # Below this share of |x|² + |y|², the product form of a distance has lost four digits.
-_CANCELLED = 1e-4
+CANCELLED = 1e-4
 
 PRODUCTS, SQUARED_GAPS, GAPS = range(3)  # What `fill_directly` sums over the columns.
 
@@ -103,7 +103,7 @@ def products_to_distances(left: Floats, right: Floats, norms: Floats, out: Float
             both = load(norms, (at,)) + norm
             distance = both - load(out, (i, at)) * 2.0
             store(out, (i, at), distance)
-            doubtful = at_most(distance, both * _CANCELLED) & lanes_between(0, len(right) - at)
+            doubtful = at_most(distance, both * CANCELLED) & lanes_between(0, len(right) - at)
             while doubtful:
                 j = at + count_ones((doubtful & -doubtful) - 1)
                 out[i, j] = _squared_distance(left, i, right, j)

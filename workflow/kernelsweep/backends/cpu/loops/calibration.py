@@ -6,11 +6,11 @@ terms, so the centred measures are unchanged; but sums of well-chosen residuals 
 
 import numpy as np
 
-from kernelsweep.backends.cpu.loops.jit import inline, loop
 from kernelsweep.backends.cpu.loops.lanes import WIDTH, load, store, total, zeros
 from kernelsweep.backends.cpu.loops.profiles import evaluate, read
 from kernelsweep.backends.formulas import DAMPED, EXPONENTIAL
 from kernelsweep.common.arrays import Floats, Indices
+from kernelsweep.common.jit import inline, loop
 
 # Layers of the per-row table, of shape (4, kernels, padded rows): the offsets; R[i, i];
 # what K has beyond R, as K[i, j] = R[i, j] + level[i] + level[j]; and Σⱼ R[i, j] over j ≠ i.

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from kernelsweep.backends.cpu.loops.jit import inline, loop
 from kernelsweep.backends.cpu.loops.lanes import load, store, zeros
 from kernelsweep.backends.protocol import Orders
 from kernelsweep.common.arrays import Floats, Rows
+from kernelsweep.common.jit import inline, loop
 
 TRIANGLES = 4  # How many share each load in `gather_lanes`.
 _CACHED_INDICES = 1 << 16

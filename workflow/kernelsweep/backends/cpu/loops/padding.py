@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kernelsweep.backends.cpu.loops.jit import inline, loop
 from kernelsweep.backends.cpu.loops.lanes import WIDTH
 from kernelsweep.common.arrays import Floats
+from kernelsweep.common.jit import inline, loop
 
 ALL_LANES = (1 << WIDTH) - 1
 

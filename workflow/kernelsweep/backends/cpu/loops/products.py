@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelsweep.backends.cpu.loops.jit import inline, loop
 from kernelsweep.backends.cpu.loops.lanes import WIDTH, load, store, total, zeros
 from kernelsweep.common.arrays import Floats
+from kernelsweep.common.jit import inline, loop
 
 ROWS = 6
 _STRIP = 32  # Rows of a tile that stay in cache between their two uses.

@@ -1,6 +1,5 @@
 """Evaluating a `Profile`: its value minus its shift, without the cancellation of a subtraction."""
 
-from kernelsweep.backends.cpu.loops.jit import inline, loop
 from kernelsweep.backends.cpu.loops.lanes import (
     WIDTH,
     Lanes,
@@ -14,6 +13,7 @@ from kernelsweep.backends.cpu.loops.lanes import (
 )
 from kernelsweep.backends.formulas import DAMPED, EXPONENTIAL, LOG2_E, POWER, TANH
 from kernelsweep.common.arrays import Floats
+from kernelsweep.common.jit import inline, loop
 
 # Adding this rounds to an integer and leaves it, biased as an exponent, in the lowest bits.
 _ROUNDER = 1.5 * 2.0**52 + 1023

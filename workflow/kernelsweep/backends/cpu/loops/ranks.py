@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelsweep.backends.cpu.loops.jit import inline, loop
 from kernelsweep.backends.cpu.loops.lanes import WIDTH, at_most, below, count_ones, load
 from kernelsweep.backends.cpu.loops.padding import first_lanes_above, lanes_between
 from kernelsweep.common.arrays import Floats, Indices
+from kernelsweep.common.jit import inline, loop
 
 
 @loop

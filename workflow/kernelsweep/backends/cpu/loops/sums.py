@@ -1,6 +1,5 @@
 """The fused loop behind every score: the profile, the residual and the sums in one pass."""
 
-from kernelsweep.backends.cpu.loops.jit import loop
 from kernelsweep.backends.cpu.loops.lanes import WIDTH, keep, load, store, total, zeros
 from kernelsweep.backends.cpu.loops.padding import (
     ALL_LANES,
@@ -10,6 +9,7 @@ from kernelsweep.backends.cpu.loops.padding import (
 )
 from kernelsweep.backends.cpu.loops.profiles import evaluate, read
 from kernelsweep.common.arrays import Floats, Indices
+from kernelsweep.common.jit import loop
 
 STRIP = 4  # Rows evaluated before their products are taken, so that they are still in L1.
 

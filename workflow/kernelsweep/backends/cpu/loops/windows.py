@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from kernelsweep.backends.cpu.loops.jit import inline, loop
 from kernelsweep.backends.cpu.loops.lanes import WIDTH, load, store, total, zeros
 from kernelsweep.backends.cpu.loops.padding import buffer
 from kernelsweep.backends.cpu.loops.profiles import evaluate
 from kernelsweep.backends.formulas import EXPONENTIAL
 from kernelsweep.common.arrays import Floats
+from kernelsweep.common.jit import inline, loop
 
 WINDOW = 32  # Whole lanes on every processor.
 

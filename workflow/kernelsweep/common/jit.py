@@ -10,8 +10,6 @@ from typing import Any, TypeVar, cast
 import numba
 from platformdirs import user_cache_path
 
-from kernelsweep.backends import formulas
-
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -20,7 +18,9 @@ def _cache_folder() -> Path | None:
 
     Numba notices an edit to a function's own file, but not to the files that it calls into.
     """
-    paths = [*sorted(Path(__file__).parent.glob("*.py")), Path(formulas.__file__)]
+    package = Path(__file__).parents[1]
+    loops = (*package.glob("backends/*/loops/*.py"), *package.glob("data/*/loops/*.py"))
+    paths = [*sorted(loops), package / "backends" / "formulas.py", Path(__file__)]
     sources = b"".join(path.read_bytes() for path in paths)
     root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("kernelsweep"))
     folder = root / hashlib.sha256(sources).hexdigest()[:16]
