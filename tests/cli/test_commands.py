@@ -127,17 +127,17 @@ def test_matrix_of_columns(command):
     assert set(pd.read_csv("o/scores.csv")["x"]) == {"$a_b$", "'=cmd|x", "<b>é, ü</b>"}
 
 
-def test_matrix_of_layers_in_natural_order(command):
+def test_matrix_of_layers_in_the_file_s_order(command):
     layers = {"layer10": X.astype(np.float16), "layer2": np.tile(Y, 4).reshape(80, 2, 2, 2)}
     np.savez("a.npz", **layers)
     Path("b").mkdir()
     np.save("b/out.npy", Y)
     command("matrix", "a.npz", "b", "--out", "o")
     found = pd.read_csv("o/scores.csv")
-    assert found["x"].tolist() == ["layer2", "layer10"]
+    assert found["x"].tolist() == ["layer10", "layer2"]
     x = layers["layer10"].astype(float)
     np.testing.assert_allclose(
-        found["score"], [1, reference.scores(x @ x.T, Y @ Y.T)["cka_unbiased"]]
+        found["score"], [reference.scores(x @ x.T, Y @ Y.T)["cka_unbiased"], 1]
     )
 
 

@@ -171,7 +171,7 @@ def test_a_cost_a_label_or_a_message_recomputes_no_kernel(space, first_run, tmp_
         ("backends/cpu/summing.py", 'label="kernels"', 'label="sums"'),
         ("dependence/measures.py", 'label="KA"', 'label="Alignment"'),
         ("data/generators.py", 'label="Rows."', 'label="Samples."'),
-        ("data/readers/dataset.py", "no row has a value", "no row is complete"),
+        ("data/readers/missing.py", "no row has a value", "no row is complete"),
     ]:
         path = tmp_path / "clone" / "workflow" / "kernelsweep" / module
         assert old in path.read_text("utf-8")
@@ -186,7 +186,8 @@ def test_a_librarys_version_reruns_its_stages_and_what_follows(space, first_run,
     (upgrade / "METADATA").write_text("Name: llvmlite\nVersion: 99.0\n")
     space.env["PYTHONPATH"] = os.pathsep.join([str(upgrade.parent), str(ROOT / "workflow")])
     assert "the version of llvmlite changed" in space.call("plan").stdout
-    assert space.run() == {"sigma": 5, "kernel": 5, "score": 5, "table": 2, "figure": 1}
+    # Of the data, only the file's: its reader has a compiled loop, and the generators have none.
+    assert space.run() == {"data": 1, "sigma": 5, "kernel": 5, "score": 5, "table": 2, "figure": 1}
     assert space.published() == first_run.published()
 
 

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from kernelsweep import plots
     from kernelsweep.answers.of_frames import compare, screen
     from kernelsweep.dependence.inference.independence import cka_interval, independence_test
     from kernelsweep.dependence.score_matrix import cka_matrix
@@ -35,6 +36,7 @@ __all__ = [
     "kernel_matrix",
     "load_layers",
     "load_model",
+    "plots",
     "save_model",
     "screen",
 ]
@@ -60,6 +62,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "plots":
+        return import_module("kernelsweep.plots")
     if name not in _HOMES:
         raise AttributeError(f"module 'kernelsweep' has no attribute {name!r}")
     globals()[name] = getattr(import_module(f"kernelsweep.{_HOMES[name]}"), name)

@@ -20,6 +20,7 @@ from kernelsweep.config.fields import (
     one_of,
     problem,
 )
+from kernelsweep.config.figure_style import COLORS, LIMITS
 from kernelsweep.config.figures import FigureChoice, Plot
 from kernelsweep.config.own import is_own
 from kernelsweep.config.summary_choice import SummaryChoice
@@ -38,7 +39,13 @@ DATA_PLOTS = {
     "histograms": Plot(
         "plotting.histograms:draw", "data", ("standardize",), "The distribution of each column."
     ),
-    "scatter": Plot("plotting.scatter:draw", "data", _COLUMN, "Two columns, by class."),
+    "scatter": Plot(
+        "plotting.scatter:draw",
+        "data",
+        (*_COLUMN, "color_by"),
+        "Two columns, by class.",
+        styles=LIMITS + COLORS,
+    ),
 }
 KERNEL_PLOTS = {
     "kernel_matrix": Plot(
@@ -46,6 +53,7 @@ KERNEL_PLOTS = {
         "kernel",
         ("panels",),
         "The kernel between each pair of rows.",
+        styles=COLORS,
     )
 }
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from kernelsweep.analyses.analysis import Analysis
-from kernelsweep.analyses.sources import Sources
+from kernelsweep.analyses.sources import Sources, network_names
 from kernelsweep.common import costs
 from kernelsweep.config.axes import (
     SETTING_AXES,
@@ -116,6 +116,7 @@ class Planner:
         plot = self.analysis.plot_of(figure)
         points, cells = figure.selection(self.points), figure.selection(self.cells)
         inputs: dict[str, Any] = {"plot": Function(plot.function), "options": figure.options(plot)}
+        inputs["style"] = figure.style()
         if plot.reads == "data":
             inputs |= {"data": (source := self._alone(points[0])), "name": figure.plot}
         elif plot.reads == "kernel":
@@ -134,6 +135,8 @@ class Planner:
             unnamed = [a for a in self.analysis.result_axes if a not in figure.shown(plot)]
             inputs["unnamed"] = unnamed[:-1] if figure.diagonal else unnamed
             inputs["by_value"] = "sigma_x" not in plot.shows
+            if figure.plot == "similarity" and any(self._layers):
+                inputs["networks"] = [network_names(each and each[1]) for each in self._layers]
         naming = f"stages.draw_{plot.reads}:run", f"{figure.plot} {source.label}", costs.of_figure
         return self.add("figure", *naming, **inputs)
 

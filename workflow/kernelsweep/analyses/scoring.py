@@ -9,6 +9,7 @@ from kernelsweep.analyses.analysis import Analysis
 from kernelsweep.common import costs
 from kernelsweep.config.datasets import Dataset
 from kernelsweep.config.fields import Switch, Whole, one_of, problem
+from kernelsweep.config.figure_style import COLORS
 from kernelsweep.config.figures import FigureChoice, Plot
 from kernelsweep.dependence.measures import MEASURES
 from kernelsweep.runner.jobs import Job
@@ -23,7 +24,11 @@ CLOUD_KEYS = ("hue", "rows", "columns", "over")
 CELL_KEYS = ("rows", "columns", "panels", "over")
 SCORE_PLOTS = {
     "heatmap": Plot(
-        "plotting.heatmap:draw", "table", CELL_KEYS, "The scores, on one colour scale per panel."
+        "plotting.heatmap:draw",
+        "table",
+        CELL_KEYS,
+        "The scores, on one colour scale per panel.",
+        styles=COLORS,
     ),
     "curves": Plot(
         "plotting.curves:draw",

@@ -143,3 +143,19 @@ class Sources:
         return self.builder.add(
             "data", *naming, fits=fits, data=data, places=places, x=dataset.x, y=dataset.y
         )
+
+
+def network_names(layers: dict[str, Any] | None) -> list[str | None]:
+    """What the layers that run down and across are called: their files, as briefly as differs."""
+    if not layers:
+        return [None, None]
+    files, options = layers["files"], layers["options"]
+    paths = [files["file"], files.get("y_file", files["file"])]
+    names: list[str | None] = [
+        path.resolve().stem if path.is_dir() else path.stem for path in paths
+    ]
+    if names[0] == names[1] and paths[0] != paths[1]:
+        is_beside = paths[0].parent == paths[1].parent
+        names = [path.name if is_beside else f"{path.parent.name}/{path.stem}" for path in paths]
+    only_labels = ("label_file" in files or "label" in options) and "y" not in options
+    return [names[0], None] if only_labels and "y_file" not in files else names

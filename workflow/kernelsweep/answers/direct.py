@@ -1,14 +1,16 @@
 """Analyses with no config file: the pipeline's own jobs, run in this process and kept in memory."""
 
+import warnings
 from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from kernelsweep.answers.options import Settings, dataset_of
+from kernelsweep.answers.options import Settings, dataset_of, figure_keys
 from kernelsweep.common.threads import serial_blas
 from kernelsweep.config.paths import Place
-from kernelsweep.project.loading import Keys, parse_config
+from kernelsweep.project.loading import Keys, parse_config, parse_style
 from kernelsweep.project.project import Project
+from kernelsweep.project.whole_config import PLOTS
 from kernelsweep.runner.execute import parts_of
 from kernelsweep.runner.jobs import Plan
 from kernelsweep.runner.publishing import contents
@@ -30,10 +32,12 @@ class Direct:
         self.dataset |= {"file": held.path.name} if held else {}
         self.writes = bool(getattr(args, "out", None))
         self._artifacts: dict[str, list[Any]] = {}
+        self._style = style_of(args)
 
     def plan(self, analysis: Settings, **changes: Any) -> Plan:
         """`changes` are to the data set."""
         name = Path(self.dataset["file"]).stem
+        analysis = analysis | {"figures": self._styled(analysis.get("figures", {}))}
         given = {
             "seed": getattr(self._args, "seed", None) or 0,
             "results": "/",  # Nothing is kept, so no file is one of this config's results.
@@ -71,7 +75,29 @@ class Direct:
         return list(self.first(plan, "table").notes)
 
     def files(self, plan: Plan) -> dict[str, bytes]:
+        for path in plan.figures.values():
+            for note in self.artifact(plan, path)[0].notes:
+                warnings.warn(note, stacklevel=1)
         return contents(plan, lambda path: self.artifact(plan, path))[0]
+
+    def _styled(self, figures: Settings) -> Settings:
+        """A command draws several plots, and each takes the keys that it has."""
+        return {
+            name: figure
+            | {
+                k: v
+                for k, v in self._style.items()
+                if k in ("title", *PLOTS[figure["plot"]].style_keys)
+            }
+            for name, figure in figures.items()
+        }
+
+
+def style_of(args: Namespace) -> Settings:
+    """The keys of `--figure`, checked before any work is done."""
+    keys = figure_keys(args)
+    title = {"title": keys.pop("title")} if "title" in keys else {}
+    return title | (parse_style(keys, "--figure ") if keys else {})
 
 
 def _keyword(keys: Keys) -> str:

@@ -60,6 +60,18 @@ def analysis_of(args: Namespace, kind: str) -> Settings:
     return analysis
 
 
+def figure_keys(args: Namespace) -> Settings:
+    """Those of `--figure`. A label is taken as it is typed, and a list needs no brackets."""
+    keys: Settings = {}
+    for key, text in getattr(args, "figure", None) or ():
+        key, is_text = key.replace("-", "_"), key == "title" or key.endswith(("label", "font"))
+        is_bare = "," in text and not text.startswith("[")
+        keys[key] = text if is_text else parse_yaml(f"[{text}]" if is_bare else text)
+    if keys and not args.out:
+        raise ValueError("--figure needs --out, where the figures go")
+    return keys
+
+
 def _given(args: Namespace, keys: tuple[str, ...]) -> Settings:
     values = {key: getattr(args, key, None) for key in keys}
     return {

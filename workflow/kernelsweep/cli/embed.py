@@ -11,12 +11,12 @@ from kernelsweep.analyses.embedding import embedding_3d, embedding_grid
 from kernelsweep.analyses.embedding.fitted import Coordinates
 from kernelsweep.analyses.spreadsheet import csv_bytes
 from kernelsweep.analyses.stages.read import read_draw
-from kernelsweep.answers.direct import Direct
+from kernelsweep.analyses.stages.rendering import rendered
+from kernelsweep.answers.direct import Direct, style_of
 from kernelsweep.answers.options import analysis_of, dataset_of, files_of, swept_files
 from kernelsweep.cli.answer_folder import AnswerFolder
 from kernelsweep.cli.terminal import print_table, say
 from kernelsweep.kpca.saved_model import load_model
-from kernelsweep.plotting.export import render
 
 
 def main(args: Namespace) -> None:
@@ -44,7 +44,8 @@ def _fitted(args: Namespace, folder: AnswerFolder) -> dict[str, bytes]:
 
 
 def _placed(args: Namespace) -> dict[str, bytes]:
-    options = dataset_of(args)
+    options, style = dataset_of(args), style_of(args)
+    title = style.pop("title", None)
     if fixed := [*analysis_of(args, ""), *options.keys() & {"x", "divide_by", "samples"}][1:]:
         flag = fixed[0].replace("_", "-")
         raise ValueError(f"--{flag} does not go with --model, which is already fitted")
@@ -58,7 +59,8 @@ def _placed(args: Namespace) -> dict[str, bytes]:
         say(draw.notes)
     table, components = pd.concat(tables, ignore_index=True), coordinates.shape[1]
     plot = embedding_3d.draw if components >= 3 else partial(embedding_grid.draw, rows=())
-    images = render(plot(table, columns=axes))
+    images = rendered(style, plot, table, columns=axes, title=title)
+    say(images[0].notes)
     print(f"Projected {len(table):,} rows to {components} components.")
-    figures = {f"figures/projected.{suffix}": image for suffix, image in images.items()}
+    figures = {f"figures/projected.{image.name}": image.content for image in images}
     return figures | {"projected.csv": csv_bytes(table)}

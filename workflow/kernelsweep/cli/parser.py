@@ -149,6 +149,8 @@ def _add_embed(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("file", type=Path, metavar="FILE", help=f"a row per sample{_GLOB}")
     add("--out", type=Path, required=True, metavar="DIR", help="where the results go")
+    _add_figure(parser)
+    add("--groups", metavar="COLUMN", help="colours the points; never a feature")
     add("--components", type=_count, metavar="K", help="default: 2; from 3 on, the plot is 3-D")
     add("--model", type=Path, metavar="FILE", help="project FILE with this model; fit nothing")
     _add_columns(parser, "x")
@@ -170,6 +172,14 @@ def _add_columns(parser: ArgumentParser, *sides: str) -> None:
 def _add_output(parser: ArgumentParser, purpose: str) -> None:
     parser.add_argument("--format", choices=("table", "csv", "json"), default="table")
     parser.add_argument("--out", type=Path, metavar="DIR", help=purpose)
+    _add_figure(parser)
+
+
+def _add_figure(parser: ArgumentParser) -> None:
+    meaning = "a figure's key, such as size=3.3, formats=svg, font=serif or title=TEXT"
+    parser.add_argument(
+        "--figure", type=_assignment, action="append", metavar="KEY=VALUE", help=meaning
+    )
 
 
 def _add_kernel(parser: ArgumentParser, default: str, standardize: bool) -> Any:

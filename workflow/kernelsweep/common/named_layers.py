@@ -28,7 +28,7 @@ def as_layers(given: Arrays) -> Layers:
     if isinstance(given, tuple | list) and all(hasattr(each, "shape") for each in given):
         given = dict(enumerate(given))
     if not hasattr(given, "items") or not len(given):
-        raise ValueError("give a dict or a tuple of arrays, each with a row per sample")
+        raise ValueError("give a dict or a tuple of at least one array, each with a row per sample")
     layers = Layers({}, given.name, given.notes) if isinstance(given, Layers) else Layers({})
     for key, array in given.items():
         is_stack = isinstance(array, tuple | list) and str(key).endswith("hidden_states")

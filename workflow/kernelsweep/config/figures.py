@@ -9,6 +9,7 @@ from pydantic import JsonValue, ValidationInfo, model_validator
 from kernelsweep.common.wording import suggest
 from kernelsweep.config.axes import Cell, axes_of
 from kernelsweep.config.fields import Several, Switch, Text, problem
+from kernelsweep.config.figure_style import FILES, LAYOUT, LIMITS, StyleChoice
 from kernelsweep.config.own import is_own, require_function
 from kernelsweep.config.row_choice import RowChoice
 
@@ -19,13 +20,18 @@ class Plot(NamedTuple):
     keys: tuple[str, ...]
     caption: str
     shows: tuple[str, ...] = ()  # Axes that it always draws.
-    suffixes: tuple[str, ...] = ("png", "pdf")
+    styles: tuple[str, ...] = LIMITS  # The style keys that it has, beside those of every plot.
+    suffixes: tuple[str, ...] = ()  # Of its files, beside the `formats`.
+
+    @property
+    def style_keys(self) -> tuple[str, ...]:
+        return FILES if self.reads == "own" else (*LAYOUT, *self.styles, *FILES)
 
 
 AXIS_LISTS = ("rows", "columns", "panels", "hue", "over")
 
 
-class FigureChoice(RowChoice):
+class FigureChoice(StyleChoice, RowChoice):
     """One figure. Each swept axis must be drawn, fixed by `where`, or summarised by `over`."""
 
     plot: str
@@ -56,6 +62,8 @@ class FigureChoice(RowChoice):
     """The axis that an `animation` runs along."""
     standardize: Switch = False
     """For plots of data: standardise the columns first."""
+    color_by: Literal["label", "group"] | None = None
+    """What colours the points; by default their labels, or else their groups."""
 
     def named_axes(self, plot: Plot) -> dict[str, list[str]]:
         """The axes that each of the plot's keys names."""
@@ -77,7 +85,7 @@ class FigureChoice(RowChoice):
         return " ".join(str(part) for part in parts if part)
 
     def check(self, plot: Plot, factors: Sequence[list[Cell]], result_axes: Sequence[str]) -> None:
-        keys = ("plot", "title", "where", "diagonal", *plot.keys)
+        keys = ("plot", "title", "where", "diagonal", *plot.keys, *plot.style_keys)
         for key in sorted(self.model_fields_set - set(keys)):
             raise problem(f"{self.plot} has no such key; {suggest(key, keys)}", key)
         named = self.named_axes(plot)

@@ -1,7 +1,7 @@
 """Which class each point belongs to, and the legend or colour bar that says so."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -13,11 +13,12 @@ from kernelsweep.plotting.facets import Indices, group
 from kernelsweep.plotting.labels import heading
 from kernelsweep.plotting.lettering import number
 from kernelsweep.plotting.points import Look, distinct_looks
-from kernelsweep.plotting.shading import COLORMAP, colorbar
+from kernelsweep.plotting.shading import color_scale, colorbar, colormap
 from kernelsweep.plotting.sheet import Sheet
 
 _MOST_CLASSES = 20
 _COMMONEST = 10
+_MOST_LOOKS = 156  # Pairs of a colour and a marker.
 _SHADES = 32
 _OTHER = Look("#c4c4c4", background=True)
 _UNLABELLED = Look("#969696", "X", background=True)
@@ -48,6 +49,21 @@ def by_columns(table: pd.DataFrame, columns: Sequence[str]) -> Classes:
     return Classes(groups.codes, distinct_looks(len(groups)), names, heading(*columns))
 
 
+def by_either(
+    labels: ArrayLike | None,
+    groups: ArrayLike | None,
+    count: int,
+    color_by: str | None,
+    title: str = "",
+) -> Classes:
+    """By default, by the labels where there are any. `title` names the groups."""
+    if color_by and {"label": labels, "group": groups}[color_by] is None:
+        raise ValueError(f"`color_by` is {color_by}, but the data has no {color_by}s")
+    if groups is not None and (labels is None or color_by == "group"):
+        return by_group(groups, count, title)
+    return by_label(labels, count)
+
+
 def by_label(labels: ArrayLike | None, count: int) -> Classes:
     """A class for each of a user's labels, as far as the eye can tell them apart."""
     codes, distinct = pd.factorize(np.asarray([] if labels is None else labels, dtype=object))
@@ -55,13 +71,14 @@ def by_label(labels: ArrayLike | None, count: int) -> Classes:
         return Classes(np.zeros(count, dtype=np.intp), distinct_looks(1), {})
     if len(codes) != count:
         raise ValueError(f"There are {len(codes)} labels for {count} points")
-    values = np.asarray(pd.to_numeric(distinct.astype(str), errors="coerce"), dtype=float)
+    values = np.asarray(pd.to_numeric(list(map(str, distinct)), errors="coerce"), dtype=float)
     numeric = np.isfinite(values).all()
     scale, names = None, {}
     if numeric and len(distinct) > _MOST_CLASSES:
-        scale = scales.tailed(values)
-        places = np.minimum(np.asarray(scale.norm()(values)) * _SHADES, _SHADES - 1).astype(np.intp)
-        looks = [Look(COLORMAP((shade + 0.5) / _SHADES)) for shade in range(_SHADES)]
+        scale = color_scale(values, scales.tailed(values))
+        shares = np.asarray(scale.norm()(np.clip(values, scale.low, scale.high)))
+        places = np.minimum(shares * _SHADES, _SHADES - 1).astype(np.intp)
+        looks = [Look(tuple(shade)) for shade in colormap()((np.arange(_SHADES) + 0.5) / _SHADES)]
     else:
         shown = np.argsort(values, kind="stable") if numeric else _commonest(codes)
         places = np.full(len(distinct), len(shown))
@@ -74,6 +91,17 @@ def by_label(labels: ArrayLike | None, count: int) -> Classes:
         names[len(looks)] = "no label"
     codes = np.where(codes < 0, len(looks), places[codes])
     return Classes(codes, [*looks, _UNLABELLED], names, "Label" if scale else "Class", scale)
+
+
+def by_group(groups: ArrayLike, count: int, title: str = "") -> Classes:
+    """Every group gets a look, though many get no legend. Their numbers are only names."""
+    codes, distinct = pd.factorize(np.asarray(groups, dtype=object), use_na_sentinel=False)
+    if len(distinct) <= _MOST_CLASSES or len(codes) != count:
+        return replace(by_label(groups, count), title=title or "Group")
+    looks = distinct_looks(min(len(distinct), _MOST_LOOKS))
+    names = dict(enumerate(map(_name, distinct[:_COMMONEST])))
+    title = f"{title or 'Group'} ({_COMMONEST} of {len(distinct):,})"
+    return Classes(codes % len(looks), looks, names, title)
 
 
 def _commonest(codes: Indices) -> Indices:

@@ -7,7 +7,6 @@ from os.path import commonprefix
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
@@ -16,15 +15,16 @@ from kernelsweep.plotting import scales
 from kernelsweep.plotting.facets import by_measure, facet, group, numbers
 from kernelsweep.plotting.labels import heading
 from kernelsweep.plotting.lettering import shorten
+from kernelsweep.plotting.page import Page, drawing
 from kernelsweep.plotting.scales import Floats
-from kernelsweep.plotting.style import color, marker, styled
+from kernelsweep.plotting.style import color, marker
 
 _MARKERS_PER_CURVE = 6
 _LEVEL, _BAND_OPACITY = 0.95, 0.18
 _BAND_NAMES = {"deviation": "± 1 standard deviation", "interval": f"{_LEVEL:.0%} interval"}
 
 
-@styled()
+@drawing
 def draw(
     table: pd.DataFrame,
     *,
@@ -36,7 +36,7 @@ def draw(
     band: str | None = None,
     alpha: float = 0.05,
     title: str | None = None,
-) -> Figure:
+) -> Page:
     """Rows that fall on one point are averaged, and their spread is drawn as a band."""
     is_power, hues = y == "rejected", group(table, hue)
     values = rejections(numbers(table, "pvalue"), alpha) if is_power else numbers(table, "score")

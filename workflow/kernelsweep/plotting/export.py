@@ -2,27 +2,32 @@
 
 from collections.abc import Sequence
 from io import BytesIO
+from typing import Any
 
+import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-from kernelsweep.plotting.style import DPI, styled
+from kernelsweep.plotting.page import without_glyph_warnings
+from kernelsweep.plotting.style import Style, style
 
 _FRAME_MILLISECONDS = 150
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "png": {"pil_kwargs": {"compress_level": 3}},
+    "pdf": {"metadata": {"CreationDate": None}},
+    "svg": {"metadata": {"Date": None}},
+}
 
 
-@styled()
-def render(figure: Figure) -> dict[str, bytes]:
-    return files_of(figure)
-
-
-def files_of(figure: Figure) -> dict[str, bytes]:
-    """The contents of a "png" and a "pdf" file, under whatever style is in force."""
-    png, pdf = BytesIO(), BytesIO()
-    figure.savefig(png, format="png", dpi=DPI, pil_kwargs={"compress_level": 3})
-    figure.savefig(pdf, format="pdf", dpi=DPI, metadata={"CreationDate": None})
-    return {"png": png.getvalue(), "pdf": pdf.getvalue()}
+def render(figure: Figure, own: Style | None = None) -> dict[str, bytes]:
+    """The contents of a file for each of the style's formats."""
+    own, files = own or style(), {}
+    for suffix in own.formats:
+        with matplotlib.rc_context({"svg.hashsalt": "kernelsweep"}), without_glyph_warnings():
+            figure.savefig(file := BytesIO(), format=suffix, dpi=own.dpi, **_OPTIONS[suffix])
+        files[suffix] = file.getvalue()
+    return files
 
 
 def gif(frames: Sequence[Image.Image]) -> bytes:

@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
+from kernelsweep.dependence.measures import MEASURES
 from kernelsweep.plotting.labels import describe, heading
 from kernelsweep.plotting.sheet import Sheet
 
@@ -90,6 +91,12 @@ def score_name(table: pd.DataFrame, rows: Indices) -> str:
     """The measure that these rows hold, or just "Score" where they hold several."""
     measures = table["measure"].iloc[rows].dropna().unique() if "measure" in table else []
     return describe(["measure"], [measures[0]])[0] if len(measures) == 1 else heading("score")
+
+
+def is_bounded(table: pd.DataFrame, rows: Indices) -> list[bool]:
+    """For each measure in these rows. One that is not known may be."""
+    measures = table["measure"].iloc[rows].unique() if "measure" in table else [""]
+    return [name not in MEASURES or MEASURES[name].normalised for name in measures]
 
 
 def by_measure(table: pd.DataFrame, panels: Sequence[Panel]) -> dict[str, list[Panel]]:

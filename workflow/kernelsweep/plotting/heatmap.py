@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from kernelsweep.plotting import scales
 from kernelsweep.plotting.cells import CellGrid
-from kernelsweep.plotting.facets import facet, group, numbers, score_name
+from kernelsweep.plotting.facets import facet, group, is_bounded, numbers, score_name
 from kernelsweep.plotting.labels import heading
-from kernelsweep.plotting.shading import colorbar
+from kernelsweep.plotting.page import Page, drawing
+from kernelsweep.plotting.shading import color_scale, colorbar
 from kernelsweep.plotting.statistics import cell_means
-from kernelsweep.plotting.style import styled
 
 
-@styled()
+@drawing
 def draw(
     table: pd.DataFrame,
     *,
@@ -22,7 +21,7 @@ def draw(
     columns: Sequence[str],
     panels: Sequence[str],
     title: str | None = None,
-) -> Figure:
+) -> Page:
     scores = numbers(table, "score")
     down, across = group(table, rows), group(table, columns)
     cells = CellGrid(down.names(), across.names("\n"), heading(*rows), heading(*columns))
@@ -30,7 +29,8 @@ def draw(
     for panel in parts:
         own = panel.rows
         means = cell_means(scores[own], down.codes[own], across.codes[own], cells.shape)
-        scale = scales.spanning(means)
+        usual = scales.linear if any(is_bounded(table, own)) else scales.spanning
+        scale = color_scale(means, usual(means))
         cells.draw(panel.axes, means, scale)
         colorbar(panel.axes, scale, score_name(table, own))
     return sheet.finish(title)

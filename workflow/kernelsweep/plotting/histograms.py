@@ -2,16 +2,15 @@
 
 from collections.abc import Mapping
 
-from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from kernelsweep.plotting.bins import bin_values
+from kernelsweep.plotting.page import Page, drawing
 from kernelsweep.plotting.sheet import Sheet
-from kernelsweep.plotting.style import styled
 
 
-@styled()
-def draw(columns: Mapping[str, ArrayLike], *, title: str | None = None) -> Figure:
+@drawing
+def draw(columns: Mapping[str, ArrayLike], *, title: str | None = None) -> Page:
     sheet = Sheet([""] * len(columns), (2.4, 1.7))
     for axes, (name, values) in zip(sheet.panels, columns.items(), strict=True):
         bins = bin_values(values)

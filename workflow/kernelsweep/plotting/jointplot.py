@@ -3,25 +3,32 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from kernelsweep.plotting.bins import bin_values
+from kernelsweep.plotting.page import Page, drawing
 from kernelsweep.plotting.points import Look, paired, scatter
 from kernelsweep.plotting.scales import Floats
 from kernelsweep.plotting.sheet import Sheet
-from kernelsweep.plotting.style import color, styled
+from kernelsweep.plotting.style import color
 
 _MOST_LEVELS = 12
 _LARGEST_AREA = 170  # square points
 _MARGINS = {"x": (0, 1.03, 1, 0.2), "y": (1.03, 0, 0.2, 1)}
 
 
-@styled()
+@drawing
 def draw(
-    x: ArrayLike, y: ArrayLike, *, x_name: str, y_name: str, title: str | None = None
-) -> Figure:
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    x_name: str,
+    y_name: str,
+    groups: ArrayLike | None = None,
+    groups_name: str = "",
+    title: str | None = None,
+) -> Page:
     points = paired(x, y)
     sheet = Sheet([""], (3.0, 3.0))
     (axes,) = sheet.panels
@@ -29,12 +36,19 @@ def draw(
         bins = bin_values(values)
         margin = axes.inset_axes(_MARGINS[side])
         lying = {"x": "vertical", "y": "horizontal"}[side]
-        style: dict[str, Any] = {"orientation": lying, "edgecolor": color(0), "linewidth": 0.7}
-        margin.stairs(bins.counts, bins.edges, fill=True, facecolor=(color(0), 0.45), **style)
+        ink = color(0) if groups is None else "#777777"  # The first group has that colour.
+        look: dict[str, Any] = {"orientation": lying, "edgecolor": ink, "linewidth": 0.7}
+        margin.stairs(bins.counts, bins.edges, fill=True, facecolor=(ink, 0.45), **look)
         bins.scale.apply(axes, side, name)
         bins.scale.apply(margin, side, "")
         margin.set_axis_off()
-    if all(len(np.unique(values)) <= _MOST_LEVELS for values in points.T):
+    if groups is not None:
+        from kernelsweep.plotting.classes import by_group
+
+        classes = by_group(groups, len(points), groups_name)
+        scatter(axes, points, classes.codes, classes.looks)
+        classes.explain(sheet)
+    elif all(len(np.unique(values)) <= _MOST_LEVELS for values in points.T):
         _bubbles(sheet, points)
     else:
         scatter(axes, points)

@@ -3,6 +3,8 @@
 import math
 import textwrap
 
+from kernelsweep.plotting.style import USUAL_POINTS, style
+
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LONGEST_NAME = 44
 
@@ -39,9 +41,9 @@ def scientific(value: float, digits: int) -> str:
     return {"1": power, "-1": f"-{power}"}.get(factor, f"{factor}×{power}").replace("-", "−")
 
 
-def wrap(text: str, inches: float, points: float = 8) -> str:
+def wrap(text: str, inches: float, points: float = USUAL_POINTS) -> str:
     """Break `text` into lines of about this width, after a comma where there is one."""
-    width = max(14, int(inches / CHARACTER_INCHES * 8 / points))
+    width = max(14, int(inches / style().zoom / CHARACTER_INCHES * USUAL_POINTS / points))
     lines: list[str] = []
     for phrase in text.replace(", ", ",\n").split("\n"):
         if lines and lines[-1].endswith(",") and len(lines[-1]) + len(phrase) < width:

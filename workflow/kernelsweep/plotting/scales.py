@@ -1,7 +1,8 @@
 """Axis ranges, their spacing and their ticks, chosen from the values to show."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -11,6 +12,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 from numpy.typing import ArrayLike, NDArray
 
 from kernelsweep.plotting.lettering import number, scientific
+from kernelsweep.plotting.style import style
 
 Floats = NDArray[np.float64]
 
@@ -49,6 +51,16 @@ class Scale:
 
     def apply(self, axes: Any, name: str, label: str, margin: float = 0.05) -> None:
         """Set up the axis "x", "y" or "z", with a margin as a fraction of its length."""
+        limits = getattr(style(), f"{name}_limits", ())
+        self.within(limits)._apply(axes, name, label, 0 if limits else margin)
+
+    def within(self, limits: Sequence[float]) -> "Scale":
+        if not limits:
+            return self
+        kind = "linear" if self.kind == "log" and limits[0] <= 0 else self.kind
+        return replace(self, low=limits[0], high=limits[1], kind=kind)
+
+    def _apply(self, axes: Any, name: str, label: str, margin: float) -> None:
         if self.kind == "asinh":
             getattr(axes, f"set_{name}scale")("function", functions=(self.forward, self.inverse))
             label = label and f"{label}, asinh scale"
@@ -103,18 +115,18 @@ def linear(values: ArrayLike) -> Scale:
     return Scale(low, high)
 
 
-def spanning(values: ArrayLike) -> Scale:
-    """Logarithmic where the values span decades; asinh if they also reach zero or below."""
+def spanning(values: ArrayLike, ratio: float = _WIDE_RATIO) -> Scale:
+    """Logarithmic where the values span this ratio; asinh if they also reach zero or below."""
     plain = linear(values)
     sizes = np.abs(finite(values))
     largest = sizes.max(initial=0)
     if not largest:
         return plain
     if plain.low > _ROUNDING_NOISE * largest:
-        wide = plain.high >= _WIDE_RATIO * plain.low
+        wide = plain.high >= ratio * plain.low
         return Scale(plain.low, plain.high, "log") if wide else plain
     small = np.quantile(sizes[sizes > _ROUNDING_NOISE * largest], 0.1)
-    if largest < _WIDE_RATIO * small:
+    if largest < ratio * small:
         return plain
     return Scale(plain.low, plain.high, "asinh", width=_decade(small))
 

@@ -2,19 +2,18 @@
 
 from dataclasses import replace
 
-from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from kernelsweep.plotting import scales
-from kernelsweep.plotting.classes import by_label
+from kernelsweep.plotting.classes import by_either
+from kernelsweep.plotting.page import Page, drawing
 from kernelsweep.plotting.points import paired, scatter
 from kernelsweep.plotting.sheet import Sheet
-from kernelsweep.plotting.style import styled
 
 _COMPARABLE = 3  # the largest ratio of ranges that is drawn to one scale
 
 
-@styled()
+@drawing
 def draw(
     x: ArrayLike,
     y: ArrayLike,
@@ -22,15 +21,19 @@ def draw(
     x_name: str,
     y_name: str,
     labels: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    groups_name: str = "",
+    color_by: str | None = None,
     title: str | None = None,
-) -> Figure:
+) -> Page:
     points = paired(x, y)
-    classes = by_label(labels, len(points))
+    classes = by_either(labels, groups, len(points), color_by, groups_name)
     sheet = Sheet([""], (3.2, 3.2))
     (axes,) = sheet.panels
     across, up = scales.tailed(x), scales.tailed(y)
     shorter, longer = sorted(scale.high - scale.low for scale in (across, up))
     if across.kind == up.kind == "linear" and longer <= _COMPARABLE * shorter:
+        sheet.figure.is_rigid = True
         across, up = _widened(across, longer), _widened(up, longer)
     across.apply(axes, "x", x_name)
     up.apply(axes, "y", y_name)

@@ -14,14 +14,16 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
+from kernelsweep.plotting.fonts import cover
 from kernelsweep.plotting.lettering import shorten, wrap
-from kernelsweep.plotting.style import DPI
+from kernelsweep.plotting.page import Page
+from kernelsweep.plotting.style import DPI, style
 
 _GAP = 0.14  # inches, between panels and around the figure
 _ROW_INCHES = 12
+_SQUEEZE = 1.3  # By how much panels may shrink, to share a row of a given width.
 _MOST_STACKED = 5
 _LEGEND_ROWS = 24
 _MOST_PANELS = 200
@@ -37,12 +39,14 @@ class Sheet:
         across: int | None = None,
         projection: str | None = None,
     ) -> None:
+        """`size` is a panel's, in inches, before the style has its say."""
         count = len(titles)
         if not 0 < count <= _MOST_PANELS:
             raise ValueError(f"A figure holds 1 to {_MOST_PANELS} panels, not {count}")
         self.across = across or _wrapped(count, *size)
-        self.size = size
-        self.figure = Figure(figsize=size)
+        width, height = np.multiply(size, style().stretch) * style().zoom
+        self.size = size = width, height
+        self.figure = Page(size)
         self.canvas: Any = FigureCanvasAgg(self.figure)  # its methods have no types
         self.panels = [self.figure.add_axes((0, 0, 1, 1), projection=projection) for _ in titles]
         for axes, title in zip(self.panels, titles, strict=True):
@@ -64,8 +68,13 @@ class Sheet:
             ncols=math.ceil(len(names) / _LEGEND_ROWS),
         )
 
-    def finish(self, title: str | None) -> Figure:
+    def finish(self, title: str | None) -> Page:
         """Size the figure and place the panels, the legend and the title."""
+        heading = self.figure.suptitle(title, size=11 * style().zoom) if title else None
+        for axes in self.panels:
+            labels = {"xlabel": style().x_label, "ylabel": style().y_label}
+            axes.set(**{key: text for key, text in labels.items() if text is not None})
+        self.figure.notes = cover(self.figure)
         self._drop_repeated_axes()
         for axes in self.panels:
             self._fit_text(axes)
@@ -75,13 +84,19 @@ class Sheet:
             box = _inches(legend.get_window_extent())
             width, height = width + box.width + _GAP, max(height, legend_y + box.height + _GAP)
         indent = header = 0.0
-        if title:
-            text = self.figure.suptitle(wrap(title, width - 2 * _GAP, points=11), size=11)
-            box = _inches(text.get_window_extent())
+        if heading:
+            room = style().size[0] if style().size else width
+            heading.set_text(wrap(heading.get_text(), room - 2 * _GAP, points=11))
+            box = _inches(heading.get_window_extent())
             indent, header = max(0, (box.width - width) / 2 + _GAP), box.height + _GAP
-            text.set_y(1 - _GAP / (height + header))
 
-        whole = np.array([width + 2 * indent, height + header])
+        rows = math.ceil(len(self.panels) / self.across)
+        self.figure.in_panels = np.multiply(self.size, (self.across, rows))
+        self.figure.needed = needed = np.array([width + 2 * indent, height + header])
+        whole = np.maximum(needed, [*style().size, 0, 0][:2])
+        indent, height = (whole[0] - width) / 2, height + (whole[1] - needed[1]) / 2
+        if heading:
+            heading.set_y((height + header - _GAP) / whole[1])
         self.figure.set_size_inches(*whole)
         for index, axes in enumerate(self.panels):
             row, column = divmod(index, self.across)
@@ -137,7 +152,8 @@ def _wrapped(count: int, width: float, height: float) -> int:
     """How many panels go in a row. Wide ones are stacked, and others fill even rows."""
     if width > 2 * height:
         return math.ceil(count / _MOST_STACKED)
-    fitting = max(int(_ROW_INCHES / width), math.isqrt(count))
+    room = _SQUEEZE * style().size[0] / style().zoom if style().size else _ROW_INCHES
+    fitting = max(int(room / width), math.isqrt(count))
     return math.ceil(count / math.ceil(count / fitting))
 
 

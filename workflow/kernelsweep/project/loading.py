@@ -4,17 +4,20 @@ import re
 import reprlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from kernelsweep.common.wording import suggest
+from kernelsweep.config.fields import Section
+from kernelsweep.config.figure_style import StyleChoice
 from kernelsweep.config.paths import Place
 from kernelsweep.project.whole_config import Config
 from kernelsweep.project.yaml_file import read_yaml
 
 Keys = list[int | str]
+Parsed = TypeVar("Parsed", bound=Section)
 
 
 class ConfigError(ValueError):
@@ -36,8 +39,19 @@ def config_in(path: Path, hosted: Any = None) -> dict[str, Any]:
 
 def parse_config(given: dict[str, Any], place: Place, origin: Callable[[Keys], str]) -> Config:
     """`origin` words where a faulty value came from."""
+    return _validated(Config, given, place, origin)
+
+
+def parse_style(given: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """A figure's style keys, where they stand in no config."""
+    return _validated(StyleChoice, given, None, lambda keys: f"{prefix}{keys[0]}").style()
+
+
+def _validated(
+    section: type[Parsed], given: dict[str, Any], place: Place | None, origin: Callable[[Keys], str]
+) -> Parsed:
     try:
-        return Config.model_validate(given, context=place)
+        return section.model_validate(given, context=place)
     except ValidationError as error:
         complaints = (_complaint(details, given) for details in error.errors()[:100])
         lines = dict.fromkeys(f"{origin(keys)}: {message}" for keys, message in complaints)

@@ -57,7 +57,8 @@ def markdown() -> str:
         lines.append("")
     lines += ["### Plots", "", "| plot | for | its keys | shows |", "|---|---|---|---|"]
     lines += [
-        f"| `{name}` | {_kinds_with(name)} | {', '.join(plot.keys)} | {plot.caption} |"
+        f"| `{name}` | {_kinds_with(name)} | {', '.join(plot.keys + plot.styles)} "
+        f"| {plot.caption} |"
         for name, plot in PLOTS.items()
     ]
     return "\n".join(lines) + "\n"

@@ -21,11 +21,12 @@ from kernelsweep.config.figures import FigureChoice
 from kernelsweep.config.own import is_own
 from kernelsweep.config.paths import Place
 from kernelsweep.config.summary_choice import COLUMNS
-from kernelsweep.data.readers.source import would_read
+from kernelsweep.data.readers.source import holds_named_arrays, would_read
 from kernelsweep.runner.locations import PROVENANCE
 
 MOST_CELLS, MOST_CELLS_IN_ALL, MOST_ROWS = 200_000, 1_000_000, 20_000_000
 RESERVED_NAMES = ("artifacts", "logs")  # Our own folders among the results.
+_TABLES_ONLY = {"id", "groups", "given", "divide_by"}
 PLOTS = {name: plot for kind in KINDS.values() for name, plot in kind.plots.items()}
 
 
@@ -56,7 +57,8 @@ class Config(Section):
             files |= dict.fromkeys(("summary.csv", "summary.tex"), caption)
         for own, figure in sorted(analysis.figures.items()):
             plot = analysis.plot_of(figure)
-            files |= {f"figures/{own}.{suffix}": figure.caption(plot) for suffix in plot.suffixes}
+            suffixes = *plot.suffixes, *figure.formats
+            files |= {f"figures/{own}.{suffix}": figure.caption(plot) for suffix in suffixes}
         return files | {PROVENANCE: "The resolved config, seeds, input digests and versions."}
 
     def behind(self, name: str) -> tuple[list[str], list[str]]:
@@ -91,6 +93,7 @@ class Config(Section):
                 self._check_analysis(analysis)
         assert isinstance(info.context, Place)
         self._check_inputs(info.context)
+        self._check_layers(info.context)
         return self
 
     def _check_counts(self) -> None:
@@ -184,6 +187,14 @@ class Config(Section):
                         f"behind; for its embedding, use `analysis: {maker}` in place of `file`",
                         *("datasets", name, key),
                     )
+
+    def _check_layers(self, place: Place) -> None:
+        for name in {n for each in self.analyses.values() if each.split for n in each.data}:
+            dataset = self.datasets[name]
+            files = (place.path(file) for key, file in dataset.files() if key == "file")
+            for key in sorted(dataset.model_fields_set & _TABLES_ONLY):
+                if not place.held and any(map(holds_named_arrays, files)):
+                    raise problem("this is for tables, and not for layers", "datasets", name, key)
 
 
 def _check_columns(analysis: Analysis, of_data: set[str], of_settings: set[str]) -> None:

@@ -19,9 +19,10 @@ def contents(
     """An analysis's files, by their path within its folder; and its notes for the user."""
     tables = [output for path in plan.tables for output in artifact(path)]
     files = {output.name: output.content for output in tables if output.name}
-    for name, path in plan.figures.items():
-        files |= {f"figures/{name}.{image.name}": image.content for image in artifact(path)}
+    images = [(name, image) for name, path in plan.figures.items() for image in artifact(path)]
+    files |= {f"figures/{name}.{image.name}": image.content for name, image in images}
     notes = [note for output in tables for note in output.notes]
+    notes += dict.fromkeys(note for _, image in images for note in image.notes)
     provenance = json.dumps(plan.provenance | {"notes": notes}, indent=2, ensure_ascii=False)
     return files | {PROVENANCE: f"{provenance}\n".encode()}, notes
 

@@ -47,7 +47,8 @@ class Captions:
 def _pages(files: Mapping[str, bytes]) -> Iterator[tuple[str, bytes]]:
     for name, content in files.items():
         path = Path(name)
-        if path.suffix in (".png", ".gif"):
+        is_stand_in = path.suffix in (".svg", ".pdf") and str(path.with_suffix(".png")) not in files
+        if path.suffix in (".png", ".gif") or is_stand_in:
             yield f"Figures/{path.name}", content
         elif path.suffix == ".csv":
             yield f"Tables/{path.stem}.html", _table_page(name, content)

@@ -5,19 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from kernelsweep.analyses.dependence.score_clouds import is_normalised, score_clouds
 from kernelsweep.plotting import scales
 from kernelsweep.plotting.facets import by_measure, numbers, pooled
 from kernelsweep.plotting.lettering import fixed
+from kernelsweep.plotting.page import Page, drawing
 from kernelsweep.plotting.statistics import pearson, spearman
-from kernelsweep.plotting.style import styled
+from kernelsweep.plotting.style import style
 
 _HEADROOM = 0.1  # above the points, for the correlations
 
 
-@styled()
+@drawing
 def draw(
     table: pd.DataFrame,
     *,
@@ -25,7 +25,7 @@ def draw(
     rows: Sequence[str],
     columns: Sequence[str],
     title: str | None = None,
-) -> Figure:
+) -> Page:
     scores, information = numbers(table, "score"), numbers(table, "mutual_information")
     target = -np.expm1(-2 * information)
     sheet, panels = score_clouds(table, target, hue, rows, columns)
@@ -41,5 +41,5 @@ def draw(
             # Rank by MI itself: beyond 19 nats the target rounds to 1, which would invent ties.
             r, rho = pearson(target[own], scores[own]), spearman(information[own], scores[own])
             note = f"Pearson {fixed(r)}, Spearman {fixed(rho)}"
-            axes.text(0.03, 0.99, note, transform=axes.transAxes, va="top", size=7.5)
+            axes.text(0.03, 0.99, note, transform=axes.transAxes, va="top", size=7.5 * style().zoom)
     return sheet.finish(title)

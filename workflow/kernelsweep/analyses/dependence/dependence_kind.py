@@ -20,6 +20,7 @@ from kernelsweep.config.axes import Cell
 from kernelsweep.config.choices import KernelOrFunction
 from kernelsweep.config.datasets import Dataset
 from kernelsweep.config.fields import Count, Sweep, Switch, problem
+from kernelsweep.config.figure_style import COLORS, LIMITS
 from kernelsweep.config.figures import FigureChoice, Plot
 from kernelsweep.dependence.measures import MEASURES
 from kernelsweep.runner.jobs import Job
@@ -43,6 +44,7 @@ _INFORMED_PLOTS = {
         "table",
         CELL_KEYS,
         "Spearman's correlation of score and mutual information.",
+        styles=COLORS,
     ),
 }
 _OTHER_PLOTS = {
@@ -52,6 +54,7 @@ _OTHER_PLOTS = {
         ("panels", "over"),
         "The score over given sigmas, with each rule's choice marked.",
         ("bandwidth", "sigma_x", "sigma_y"),
+        LIMITS + COLORS,
     ),
     "null_distribution": Plot(
         f"{_HERE}.null_distribution:draw",

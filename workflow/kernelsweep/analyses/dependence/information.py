@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from kernelsweep.analyses.dependence.score_clouds import is_normalised, score_clouds
 from kernelsweep.plotting import scales
 from kernelsweep.plotting.facets import by_measure, numbers, pooled
 from kernelsweep.plotting.labels import heading
-from kernelsweep.plotting.style import styled
+from kernelsweep.plotting.page import Page, drawing
 
 
-@styled()
+@drawing
 def draw(
     table: pd.DataFrame,
     *,
@@ -20,7 +19,7 @@ def draw(
     rows: Sequence[str],
     columns: Sequence[str],
     title: str | None = None,
-) -> Figure:
+) -> Page:
     scores, information = numbers(table, "score"), numbers(table, "mutual_information")
     sheet, panels = score_clouds(table, information, hue, rows, columns)
     across = scales.spanning(information)

@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
-from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from kernelsweep.plotting import scales
 from kernelsweep.plotting.bins import bin_values
 from kernelsweep.plotting.lettering import number
+from kernelsweep.plotting.page import Page, drawing
 from kernelsweep.plotting.sheet import Sheet
-from kernelsweep.plotting.style import color, styled
+from kernelsweep.plotting.style import color
 
 
-@styled()
+@drawing
 def draw(
     null: ArrayLike,
     observed: float,
@@ -20,7 +20,7 @@ def draw(
     pvalue: float,
     statistic_name: str,
     title: str | None = None,
-) -> Figure:
+) -> Page:
     sheet = Sheet([""], (4.0, 2.4))
     (axes,) = sheet.panels
     bins = bin_values(null)

@@ -4,20 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from kernelsweep.plotting import scales
 from kernelsweep.plotting.cells import CellGrid
 from kernelsweep.plotting.facets import group, numbers
 from kernelsweep.plotting.labels import heading
 from kernelsweep.plotting.lettering import fixed
-from kernelsweep.plotting.shading import colorbar
+from kernelsweep.plotting.page import Page, drawing
+from kernelsweep.plotting.shading import color_scale, colorbar
 from kernelsweep.plotting.sheet import Sheet
 from kernelsweep.plotting.statistics import spearman
-from kernelsweep.plotting.style import styled
 
 
-@styled()
+@drawing
 def draw(
     table: pd.DataFrame,
     *,
@@ -25,7 +24,7 @@ def draw(
     columns: Sequence[str],
     panels: Sequence[str],
     title: str | None = None,
-) -> Figure:
+) -> Page:
     """Rows keep one order in every panel: by their mean in their best panel."""
     scores, information = numbers(table, "score"), numbers(table, "mutual_information")
     parts, down, across = (group(table, names) for names in (panels, rows, columns))
@@ -44,7 +43,7 @@ def draw(
         heading(*columns),
     )
     sheet = Sheet([", ".join(phrases) for phrases in parts.phrases], cells.size)
-    scale = scales.linear(correlations)
+    scale = color_scale(correlations, scales.linear(correlations))
     for axes, values in zip(sheet.panels, correlations[:, order], strict=True):
         cells.draw(axes, values, scale, fixed)
     colorbar(sheet.corner, scale, "Spearman correlation with mutual information")

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 from numpy.typing import NDArray
@@ -13,10 +12,11 @@ from numpy.typing import NDArray
 from kernelsweep.plotting import scales
 from kernelsweep.plotting.facets import Indices, facet, group, numbers, require, score_name
 from kernelsweep.plotting.labels import heading
+from kernelsweep.plotting.page import Page, drawing
 from kernelsweep.plotting.scales import Floats, Scale
-from kernelsweep.plotting.shading import COLORMAP, colorbar
+from kernelsweep.plotting.shading import color_scale, colorbar, colormap
 from kernelsweep.plotting.statistics import cell_means
-from kernelsweep.plotting.style import color, styled
+from kernelsweep.plotting.style import color
 
 _SIGMAS = ("sigma_x", "sigma_y")
 _RULE_SETTINGS = ("convention", "standardize", "shared", "per_dimension")
@@ -25,8 +25,8 @@ _MARK_POINTS = 6.0
 _OUTLINES = "os^Dvph"  # convex, so that one fits inside another
 
 
-@styled()
-def draw(table: pd.DataFrame, *, panels: Sequence[str], title: str | None = None) -> Figure:
+@drawing
+def draw(table: pd.DataFrame, *, panels: Sequence[str], title: str | None = None) -> Page:
     require(table, "bandwidth")
     scores = numbers(table, "score")
     sigmas = np.column_stack([numbers(table, name) for name in _SIGMAS])
@@ -47,9 +47,9 @@ def draw(table: pd.DataFrame, *, panels: Sequence[str], title: str | None = None
             for index, (side, name) in enumerate(zip("xy", _SIGMAS, strict=True))
         )
         means = cell_means(scores[grid], up, across, (len(y_edges) - 1, len(x_edges) - 1))
-        scale = scales.linear(means)
+        scale = color_scale(means, scales.linear(means))
         panel.axes.pcolormesh(
-            x_edges, y_edges, means, cmap=COLORMAP, norm=scale.norm(), rasterized=True
+            x_edges, y_edges, means, cmap=colormap(), norm=scale.norm(), rasterized=True
         )
         colorbar(panel.axes, scale, score_name(table, grid))
         _mark(panel.axes, np.unique(np.column_stack([rules[marks], sigmas[marks]]), axis=0))

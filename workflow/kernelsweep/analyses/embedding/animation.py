@@ -1,7 +1,8 @@
 """An embedding as one setting changes: a GIF, and a few of its frames for print."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,10 +15,11 @@ from kernelsweep.plotting import export, scales
 from kernelsweep.plotting.classes import Classes
 from kernelsweep.plotting.facets import Indices, group
 from kernelsweep.plotting.lettering import wrap
+from kernelsweep.plotting.page import Page, drawing, without_glyph_warnings
 from kernelsweep.plotting.points import scatter
 from kernelsweep.plotting.scales import Floats
 from kernelsweep.plotting.sheet import Sheet
-from kernelsweep.plotting.style import styled
+from kernelsweep.plotting.style import style, styled
 
 _STILLS = 5
 _GIF_DPI = 130
@@ -39,22 +41,30 @@ class _Frame:
     y_name: str
 
 
-def files(table: pd.DataFrame, *, frames: str, title: str | None = None) -> dict[str, bytes]:
-    """The contents of a "gif" file, and of a "png" and a "pdf" file of the stills."""
-    animation = draw(table, frames=frames, title=title)
+def files(table: pd.DataFrame, **options: Any) -> dict[str, bytes]:
+    """The contents of a "gif" file, and of the stills in each format."""
+    animation = draw(table, **options)
     return {"gif": export.gif(animation.images), **export.render(animation.still)}
 
 
-@styled()
-def draw(table: pd.DataFrame, *, frames: str, title: str | None = None) -> Animation:
+def draw(
+    table: pd.DataFrame, *, frames: str, color_by: str | None = None, title: str | None = None
+) -> Animation:
     """A frame for each value of column `frames`; each must list the same points in one order."""
-    classes = label_classes(table)
+    classes = label_classes(table, color_by)
     aligned = _frames(table, frames, classes)
-    chosen = np.linspace(0, len(aligned) - 1, min(_STILLS, len(aligned))).round().astype(int)
-    sheet = _sheet([aligned[index] for index in chosen], aligned, classes, 1.9)
+    with styled(replace(style(), size=())), without_glyph_warnings():
+        images = _images(aligned, classes, title)
+    return Animation(images, _stills(aligned, classes, title))
+
+
+@drawing
+def _stills(frames: Sequence[_Frame], classes: Classes, title: str | None) -> Page:
+    chosen = np.linspace(0, len(frames) - 1, min(_STILLS, len(frames))).round().astype(int)
+    sheet = _sheet([frames[index] for index in chosen], frames, classes, 1.9)
     for axes, index in zip(sheet.panels, chosen, strict=True):
-        scatter(axes, aligned[index].points, aligned[index].codes, classes.looks)
-    return Animation(_images(aligned, classes, title), sheet.finish(title))
+        scatter(axes, frames[index].points, frames[index].codes, classes.looks)
+    return sheet.finish(title)
 
 
 def _frames(table: pd.DataFrame, column: str, classes: Classes) -> list[_Frame]:
@@ -110,7 +120,11 @@ def _images(frames: Sequence[_Frame], classes: Classes, title: str | None) -> li
     images = []
     for frame in frames:
         canvas.restore_region(background)
-        words = (wrap(frame.title, _GIF_INCHES, points=9), frame.x_name, frame.y_name)
+        names = (style().x_label, frame.x_name), (style().y_label, frame.y_name)
+        words = [
+            wrap(frame.title, _GIF_INCHES, points=9),
+            *(b if a is None else a for a, b in names),
+        ]
         for text, content in zip(texts, words, strict=True):
             text.set_text(content)
             axes.draw_artist(text)

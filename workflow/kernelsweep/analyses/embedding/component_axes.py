@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from kernelsweep.plotting.classes import Classes, by_label
+from kernelsweep.plotting.classes import Classes, by_either
 from kernelsweep.plotting.facets import numbers
 from kernelsweep.plotting.scales import Floats
 
@@ -19,5 +19,6 @@ def component_name(table: pd.DataFrame, component: int, row: int) -> str:
     return f"PC {component}" if pd.isna(ratio) else f"PC {component} ({ratio:.1%})"
 
 
-def label_classes(table: pd.DataFrame) -> Classes:
-    return by_label(table["label"].to_numpy() if "label" in table else None, len(table))
+def label_classes(table: pd.DataFrame, color_by: str | None = None) -> Classes:
+    labels, groups = (table[k].to_numpy() if k in table else None for k in ("label", "group"))
+    return by_either(labels, groups, len(table), color_by)

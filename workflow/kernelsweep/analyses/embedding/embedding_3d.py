@@ -4,19 +4,26 @@ from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from kernelsweep.analyses.embedding.component_axes import component_name, coordinates, label_classes
+from kernelsweep.analyses.embedding.facing import facing_alike
 from kernelsweep.plotting import scales
 from kernelsweep.plotting.facets import facet
+from kernelsweep.plotting.page import Page, drawing
 from kernelsweep.plotting.points import scatter
-from kernelsweep.plotting.style import styled
 
 
-@styled()
-def draw(table: pd.DataFrame, *, columns: Sequence[str], title: str | None = None) -> Figure:
-    points, classes = coordinates(table, 3), label_classes(table)
+@drawing
+def draw(
+    table: pd.DataFrame,
+    *,
+    columns: Sequence[str],
+    color_by: str | None = None,
+    title: str | None = None,
+) -> Page:
+    points, classes = coordinates(table, 3), label_classes(table, color_by)
     sheet, panels = facet(table, (), columns, (3.6, 3.6) if columns else (4.6, 4.6), "3d")
+    points, sheet.figure.is_rigid = facing_alike(table, points, panels), True
     for panel in panels:
         axes: Any = panel.axes  # matplotlib's 3-D axes have no types
         own = panel.rows

@@ -8,6 +8,7 @@ from kernelsweep.analyses.planner import Batch, Planner
 from kernelsweep.common import costs
 from kernelsweep.config.datasets import Dataset
 from kernelsweep.config.fields import Count, Switch, Text, problem
+from kernelsweep.config.figure_style import COLORS, LIMITS
 from kernelsweep.config.figures import FigureChoice, Plot
 from kernelsweep.config.own import is_own
 from kernelsweep.runner.jobs import Job
@@ -15,17 +16,26 @@ from kernelsweep.runner.jobs import Job
 _HERE = "analyses.embedding"
 _PLOTS = {
     "embedding_grid": Plot(
-        f"{_HERE}.embedding_grid:draw", "table", ("rows", "columns"), "The first two components."
+        f"{_HERE}.embedding_grid:draw",
+        "table",
+        ("rows", "columns", "color_by"),
+        "The first two components.",
+        styles=LIMITS + COLORS,
     ),
     "embedding_3d": Plot(
-        f"{_HERE}.embedding_3d:draw", "table", ("columns",), "The first three components."
+        f"{_HERE}.embedding_3d:draw",
+        "table",
+        ("columns", "color_by"),
+        "The first three components.",
+        styles=COLORS,
     ),
     "animation": Plot(
         f"{_HERE}.animation:files",
         "table",
-        ("frames",),
+        ("frames", "color_by"),
         "The first two components along one axis.",
-        suffixes=("gif", "png", "pdf"),
+        styles=LIMITS + COLORS,
+        suffixes=("gif",),
     ),
 }
 
@@ -36,7 +46,15 @@ class EmbeddingAnalysis(Approximable):
     plots = DATA_PLOTS | KERNEL_PLOTS | _PLOTS
     table_stage = "embedding.fit_tables:run"
     columns = (
-        *("id", "label", "component", "eigenvalue", "explained_variance_ratio", "negative_part"),
+        *(
+            "id",
+            "label",
+            "group",
+            "component",
+            "eigenvalue",
+            "explained_variance_ratio",
+            "negative_part",
+        ),
         *("error_estimate", "sigma", "rows_used", "angle_degrees", "procrustes_error", "score"),
     )
     sides = 1

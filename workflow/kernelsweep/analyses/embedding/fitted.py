@@ -14,10 +14,11 @@ class Coordinates(Part):
     values: Floats
     ids: Strings | None
     labels: Strings | None
+    groups: Strings | None
 
     @classmethod
     def of(cls, values: Floats, draw: Draw) -> "Coordinates":
-        return cls(values, draw.ids, draw.labels)
+        return cls(values, draw.ids, draw.labels, draw.groups)
 
     def components(self) -> dict[str, Floats]:
         return {f"pc{k}": values for k, values in enumerate(self.values.T, 1)}
@@ -25,8 +26,8 @@ class Coordinates(Part):
     def columns(self) -> dict[str, Floats | Strings]:
         """Rows without an id of their own are numbered from 1."""
         ids = np.arange(1, len(self.values) + 1).astype(str) if self.ids is None else self.ids
-        texts = {"id": ids} | ({} if self.labels is None else {"label": self.labels})
-        return {**texts, **self.components()}
+        texts = {"id": ids, "label": self.labels, "group": self.groups}
+        return {**{k: v for k, v in texts.items() if v is not None}, **self.components()}
 
 
 class Fit(Part):

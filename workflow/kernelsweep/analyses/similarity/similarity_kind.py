@@ -6,6 +6,7 @@ from kernelsweep.analyses.analysis import DATA_PLOTS
 from kernelsweep.analyses.planner import Batch, Planner
 from kernelsweep.analyses.scoring import SCORE_PLOTS, MeasureName, Permutations, Scoring
 from kernelsweep.config.fields import Sweep
+from kernelsweep.config.figure_style import COLORS
 from kernelsweep.config.figures import Plot
 from kernelsweep.runner.jobs import Job
 
@@ -15,6 +16,7 @@ _MATRIX = Plot(
     ("panels", "over"),
     "The score of each pair.",
     ("x", "y", "measure"),
+    COLORS,
 )
 _STRONGEST = Plot(
     "analyses.similarity.strongest:draw",
@@ -22,6 +24,7 @@ _STRONGEST = Plot(
     ("panels",),
     "The pairs with the highest scores, ranked.",
     ("x", "y"),
+    ("x_limits",),
 )
 
 

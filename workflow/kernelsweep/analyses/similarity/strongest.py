@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from kernelsweep.plotting import scales
 from kernelsweep.plotting.facets import facet, require, score_name
 from kernelsweep.plotting.lettering import shorten
-from kernelsweep.plotting.style import color, styled
+from kernelsweep.plotting.page import Page, drawing
+from kernelsweep.plotting.style import color
 
 _MOST, _LEVEL, _LINE_INCHES = 25, 0.05, 0.15
 _MARKS = {
@@ -21,8 +21,8 @@ _MARKS = {
 }
 
 
-@styled()
-def draw(table: pd.DataFrame, *, panels: Sequence[str] = (), title: str | None = None) -> Figure:
+@drawing
+def draw(table: pd.DataFrame, *, panels: Sequence[str] = (), title: str | None = None) -> Page:
     require(table, "x", "y")
     ends = np.sort(table[["x", "y"]].to_numpy(str), axis=1)
     pairs = table[list(panels)].assign(first=ends[:, 0], second=ends[:, 1])

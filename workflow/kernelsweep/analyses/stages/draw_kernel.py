@@ -15,6 +15,7 @@ def run(
     cells: list[dict[str, Any]],
     plot: Drawing,
     options: dict[str, Any],
+    style: dict[str, Any],
 ) -> list[Output]:
     axes = options["panels"]
     axes = [*axes, "percent", "sigma_x", "sigma_y"] if "bandwidth" in axes else axes
@@ -24,4 +25,4 @@ def run(
         for side in sides:
             title = f"Kernel of {side.name}" + f", one row in {side.step:,}" * (side.step > 1)
             matrices[", ".join([title, *setting])] = side.values
-    return rendered(plot(matrices, title=options["title"]))
+    return rendered(style, plot, matrices, title=options["title"])

@@ -7,8 +7,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from kernelsweep.analyses.frames import PLACE, Kept, read_frame
-from kernelsweep.analyses.stages.rendering import rendered
-from kernelsweep.plotting.export import files_of
+from kernelsweep.analyses.stages.rendering import as_outputs
+from kernelsweep.plotting.export import render
+from kernelsweep.plotting.fonts import cover
+from kernelsweep.plotting.style import Style
 from kernelsweep.runner.output import Output
 
 
@@ -18,6 +20,7 @@ def run(
     plot: Callable[..., Any],
     name: str,
     options: dict[str, Any],
+    style: dict[str, Any],
 ) -> list[Output]:
     frame = read_frame(table, kept).drop(columns=PLACE)
     frame = frame.loc[:, ~frame.columns.str.fullmatch(r"ratio\d+")]
@@ -26,7 +29,8 @@ def run(
         raise ValueError(f"{name} must return a matplotlib Figure, not {type(drawn).__name__}")
     if options["title"]:
         figure.suptitle(options["title"], parse_math=False)
-    return rendered(files_of(figure))
+    notes = cover(figure)
+    return as_outputs(render(figure, Style(**style)), notes)
 
 
 def _plain(column: "pd.Series[Any]") -> "pd.Series[Any]":

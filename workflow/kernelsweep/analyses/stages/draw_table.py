@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-import pandas as pd
-
 from kernelsweep.analyses.frames import Kept, read_frame
 from kernelsweep.analyses.stages.rendering import Drawing, rendered
+from kernelsweep.plotting.bandwidth_names import with_bandwidth_names
 from kernelsweep.runner.output import Output
 
 
@@ -17,8 +16,10 @@ def run(
     by_value: bool,
     plot: Drawing,
     options: dict[str, Any],
+    style: dict[str, Any],
+    networks: Sequence[Sequence[str | None]] = (),
 ) -> list[Output]:
-    """`unnamed` are axes that may yet prove swept. `by_value` labels given sigmas by value."""
+    """`unnamed` are axes that may yet prove swept. `networks` names each point's two sides."""
     frame = read_frame(table, kept)
     if hidden := [axis for axis in unnamed if frame[axis].nunique() > 1]:
         if "hue" not in options:
@@ -27,17 +28,6 @@ def run(
                 "name it, or fix it in `where`"
             )
         options = options | {"hue": [*options["hue"], *hidden]}
-    if "bandwidth" in frame:
-        rows = frame.drop_duplicates("cell").to_dict("records")
-        frame["bandwidth"] = frame["cell"].map({r["cell"]: _bandwidth(r, by_value) for r in rows})
-    return rendered(plot(frame, **options))
-
-
-def _bandwidth(row: dict[Any, Any], by_value: bool) -> Any:
-    if not pd.isna(row.get("percent")):
-        return f"{row['bandwidth']} {row['percent']:g}%"
-    if row["bandwidth"] != "given" or not by_value:
-        return row["bandwidth"]
-    sigmas = (row.get(f"{column}_{side}") for side in "xy" for column in ("sigma", "sigmas"))
-    texts = (f"{s:.4g}" if isinstance(s, int | float) else str(s) for s in sigmas if not pd.isna(s))
-    return f"σ = {', '.join(dict.fromkeys(texts))}"
+    for side, names in zip("xy", zip(*networks, strict=True), strict=False):
+        frame[f"{side}_network"] = frame["point"].map(dict(enumerate(names)))
+    return rendered(style, plot, with_bandwidth_names(frame, by_value), **options)

@@ -12,6 +12,7 @@ from kernelsweep.data.readers.spelling import is_number, is_word
 from kernelsweep.data.readers.table import tidy
 
 _SETTLE = f"Set {option('header')} to true if it names the columns, or to false if not."
+_MANY = 10  # So many values ascend by chance once in 3.6 million rows.
 
 
 class Row(NamedTuple):
@@ -165,7 +166,10 @@ def _refuse_header_of_other_width(above: Row, first: Row) -> None:
 
 
 def _numbers_are_names(first: Row, rest: Sequence[Row], numeric: Sequence[int]) -> bool:
-    """pandas names columns 0, 1, 2. Other numbers that stand out from the data are refused."""
+    """pandas names columns 0, 1, 2, and years and wavelengths ascend too regularly for chance.
+
+    Other numbers that stand out from the data are refused.
+    """
     rest = [row for row in rest if len(row.cells) == len(first.cells)]
     columns = [j for j in numeric if j < len(first.cells) and first.cells[j]]
     cells = _cells_at(first, columns)
@@ -173,6 +177,10 @@ def _numbers_are_names(first: Row, rest: Sequence[Row], numeric: Sequence[int]) 
         return False
     odd = all(_stands_out(first.cells[j], [row.cells[j] for row in rest]) for j in columns)
     over_row_names = not first.cells[0] and all(row.cells[0] for row in rest)
+    in_order = sum(_ascend(_cells_at(row, columns)) for row in rest)
+    is_even = len(cells) > 3 and len({b - a for a, b in pairwise(_rough_values(cells))}) == 1
+    if (len(cells) >= _MANY and not in_order) or (is_even and odd):
+        return True
     if cells == [str(j) for j in range(len(cells))]:
         if over_row_names or (odd and len(cells) > 1):
             return True

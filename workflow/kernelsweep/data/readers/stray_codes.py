@@ -60,8 +60,8 @@ def _codes_at_end(levels: Rows, copies: Rows) -> int:
         gap, span = abs(far[0] - rest[-1]), abs(rest[-1] - start)
         alone_below_zero = far[0] < 0 <= rest.min()
         if _CUSTOMARY.fullmatch(f"{code:.7g}"):
-            is_code = repeats > 1 and (gap > span or alone_below_zero)
-        elif repeats > 2 and len(rest) >= _VARIED and count == 1:
+            is_code = repeats > 1 and (gap > max(span, abs(code) / 5) or alone_below_zero)
+        elif repeats > 2 and len(rest) >= _VARIED and count == 1 and _may_be_chosen(code):
             tail = abs(rest[-1] - rest[-_VARIED])
             is_code = gap > _FAR * span or (alone_below_zero and code < -1 and gap > 2 * tail)
         else:
@@ -69,6 +69,11 @@ def _codes_at_end(levels: Rows, copies: Rows) -> int:
         if is_code:
             return count
     return 0
+
+
+def _may_be_chosen(code: float) -> bool:
+    """Not a digit, as of a dose or a flag; nor a long number, as the mean of capped incomes is."""
+    return not 0 < code < 10 and f"{code:.5g}" == f"{code:.7g}"
 
 
 def _suspects(variables: Sequence[Rows]) -> Iterator[tuple[int, int, Rows]]:

@@ -19,8 +19,11 @@ from kernelsweep.data.readers.spelling import (
     OTHER_MARK,
     UNIT,
     Notation,
+    is_number,
 )
 from kernelsweep.data.readers.table import CellError, Numbers, Texts
+
+_FEW = 12
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,8 @@ class TextCells:
         fits = alike & _matching(cells, NUMBER[decimal])
         if not fits[present].all():
             fits_other = alike & _matching(cells, NUMBER[OTHER_MARK[decimal]])
-            if fits_other.sum() > fits.sum():
+            # A few cells such as 4,6 among whole numbers may be lists.
+            if fits_other.sum() > fits.sum() and 2 * (fits_other & ~fits).sum() >= present.sum():
                 decimal, fits = OTHER_MARK[decimal], fits_other
         if (present & ~fits).any():
             self._refuse_typo(fits, present & ~fits)
@@ -94,10 +98,20 @@ class TextCells:
         )
 
     def _refuse_typo(self, numbers: NDArray[np.bool_], words: NDArray[np.bool_]) -> None:
-        """Words are mistakes where numbers are at least as many, or at least as varied."""
+        """Words are mistakes where numbers are at least as many, or at least as varied.
+
+        But a word that repeats among a few numbers, as in the grades K, 1 and 2, is a level;
+        unless it is a number written in another way, or a limit of detection.
+        """
         levels, codes = self.texts()
-        varied = len(np.unique(codes[numbers])) >= len(np.unique(codes[words]))
-        if varied or numbers.sum() >= words.sum():
+        kinds, (written, copies) = (
+            len(np.unique(codes[numbers])),
+            np.unique(codes[words], return_counts=True),
+        )
+        are_levels = kinds <= _FEW and 2 * kinds <= numbers.sum() and copies.min() > 1
+        if are_levels and not any(is_number(levels[code].lstrip("<≤ ")) for code in written):
+            return
+        if 1 < kinds >= len(written) or numbers.sum() >= words.sum():
             row = int(words.argmax())
             fix = "Correct it, or delete the row if it holds units" if row == 0 else "Correct it"
             raise CellError(

@@ -26,6 +26,7 @@ _ID_NAME = re.compile(
     r"|index|idx|row( ?(names?|number))?|unnamed \d+|(index )?level \d+"
     r"|nr|(sample|subject|subj|participant|patient|record)( (no|nr|number|name|code))?"
 )
+_CODE_NAME = re.compile(r"(.* )?(code|zip|postcode|family|household|station|site)|.+ (no|num)")
 _DATE_NAME = re.compile(r"(.* )?(date|datetime|timestamp|datum|fecha)( .*)?")
 _NO_CATEGORY = re.compile(NO_CATEGORY)
 
@@ -115,6 +116,8 @@ def read_unasked(table: Table, name: str) -> TypedColumn | str:
     except ValueError:
         if named_as_id:  # such as 17, 18, 18b
             return IDENTIFIER
+        if _CODE_NAME.fullmatch(words_of(name)):
+            return "it holds codes, some with letters"
         raise
     if variable.values.ndim > 1 or variable.parts:
         return variable if variable.values.size else _EMPTY
