@@ -11,6 +11,7 @@ dependencies:
       - filelock==4.7.0
       - h5py==3.16.0
       - idx2numpy==1.2.3
+      - liac-arff==2.5.0
       - llvmlite==0.50.0
       - matplotlib==3.11.2
       - ml-dtypes==0.7.0

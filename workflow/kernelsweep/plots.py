@@ -198,12 +198,10 @@ def _drawn(name: str, style: dict[str, Any], *data: Any, **options: Any) -> Figu
 
 def _pairs(scores: pd.DataFrame) -> pd.DataFrame:
     """A matrix, as a row for each pair."""
+    about: dict[str, Any] = {k: scores.attrs[k] for k in ("measure", "kernel") if k in scores.attrs}
     if {"x", "y", "score"} <= set(scores.columns):
-        return scores
+        return scores.assign(**about)
     x, y = np.meshgrid(*(list(map(str, names)) for names in scores.axes), indexing="ij")
-    about: dict[str, Any] = {
-        key: scores.attrs[key] for key in ("measure", "kernel") if key in scores.attrs
-    }
     about |= dict(zip(("x_network", "y_network"), scores.attrs.get("networks", ()), strict=False))
     return pd.DataFrame(
         {"x": x.ravel(), "y": y.ravel(), "score": scores.to_numpy().ravel(), **about}

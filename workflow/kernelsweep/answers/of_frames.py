@@ -151,7 +151,7 @@ def screen(
     args, direct = _direct("matrix", locals() | {"y": target})
     plan = direct.plan(analysis_of(args, "similarity"))
     found = direct.table(plan).loc[:, "x":].astype({"measure": "str"})
-    found.attrs["notes"] = direct.notes(plan)
+    found.attrs = {"notes": direct.notes(plan), "kernel": kernel}
     _warn(found)
     return found
 

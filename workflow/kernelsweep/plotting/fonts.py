@@ -43,11 +43,23 @@ def cover(figure: Figure) -> list[str]:
     return [f"no font here has {listing(sorted(absent), 5)}. {advice}"] if absent else []
 
 
+def pdf_font_type(figure: Figure) -> int:
+    """Journals ask for 42, but matplotlib embeds PostScript outlines wrongly as that."""
+    families = {family for text in figure.findobj(Text) for family in text.get_fontfamily()}
+    tables = (_font_of(family).get_sfnt_table("maxp") for family in families)
+    return 42 if all(table and table["version"] >= (1, 0) for table in tables) else 3
+
+
+def _font_of(family: str) -> FT2Font:
+    return font_manager.get_font(
+        font_manager.findfont(font_manager.FontProperties(family=[family]))
+    )
+
+
 @cache
 def _family_with(character: str, families: tuple[str, ...]) -> str | None:
     for family in families:
-        path = font_manager.findfont(font_manager.FontProperties(family=[family]))
-        if font_manager.get_font(path).get_char_index(ord(character)):
+        if _font_of(family).get_char_index(ord(character)):
             return family
     for font in _installed():
         if font.get_char_index(ord(character)):

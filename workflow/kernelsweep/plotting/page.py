@@ -8,9 +8,11 @@ from functools import wraps
 from io import BytesIO
 from typing import Any, ParamSpec
 
+import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
+from kernelsweep.plotting.fonts import pdf_font_type
 from kernelsweep.plotting.style import style, styled
 
 Arguments = ParamSpec("Arguments")
@@ -31,6 +33,7 @@ class Page(Figure):
 
     def savefig(self, *arguments: Any, **keywords: Any) -> None:
         with styled(self.own_style), without_glyph_warnings():
+            matplotlib.rcParams["pdf.fonttype"] = pdf_font_type(self)
             super().savefig(*arguments, **keywords)
 
     def _repr_png_(self) -> bytes:
@@ -56,7 +59,8 @@ def drawing(draw: Callable[Arguments, Page]) -> Callable[Arguments, Page]:
             if fitting is page and (spare.min() if is_uniform else spare.max()) <= _SLACK:
                 break
             growth = np.maximum(growth.min() if is_uniform else growth, 0.3)
-            if (growth * page.in_panels).min() < _LEAST_PANEL * (growth.min() < 1):
+            left = growth * page.in_panels
+            if growth.min() < 1 and (left.max() if is_uniform else left.min()) < _LEAST_PANEL:
                 break
             own = replace(own, stretch=tuple(np.multiply(own.stretch, growth)))
         if fitting is None:

@@ -26,7 +26,6 @@ _SETTINGS: dict[Any, Any] = {
     **{key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"},
     "figure.dpi": DPI,
     "text.parse_math": False,  # a user's dollar sign is a dollar sign
-    "pdf.fonttype": 42,
     "svg.fonttype": "none",  # text stays text, for an editor
     "svg.hashsalt": "kernelsweep",  # or its ids would be random
     "axes.titley": 1.0,  # a fixed place spares a measuring pass on each draw

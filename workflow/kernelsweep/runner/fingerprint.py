@@ -19,6 +19,7 @@ _INERT_MODULES = {"common.costs", "common.wording", "kernels.keywords"}
 _INERT_LIBRARIES = {"filelock", "platformdirs", "pooch", "psutil", "threadpoolctl", "tqdm"}
 # The distributions behind an import, where they do not share its name.
 _DISTRIBUTIONS = {
+    "arff": ["liac-arff"],
     "numba": ["numba", "llvmlite"],
     "sklearn": ["scikit-learn"],
     "PIL": ["pillow"],

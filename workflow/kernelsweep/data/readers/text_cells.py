@@ -111,7 +111,9 @@ class TextCells:
         are_levels = kinds <= _FEW and 2 * kinds <= numbers.sum() and copies.min() > 1
         if are_levels and not any(is_number(levels[code].lstrip("<≤ ")) for code in written):
             return
-        if 1 < kinds >= len(written) or numbers.sum() >= words.sum():
+        if (
+            kinds >= len(written) and 50 * numbers.sum() > len(words)
+        ) or numbers.sum() >= words.sum():
             row = int(words.argmax())
             fix = "Correct it, or delete the row if it holds units" if row == 0 else "Correct it"
             raise CellError(
@@ -142,8 +144,9 @@ def _matching(cells: pa.ChunkedArray, pattern: str) -> NDArray[np.bool_]:
     return _to_numpy(pc.cast(matches, pa.uint8())).view(np.bool_)
 
 
-def _floats(cells: pa.ChunkedArray) -> NDArray[np.float64]:
-    floats = pc.cast(cells, pa.float64(), safe=False)
+def _floats(cells: pa.ChunkedArray) -> NDArray[Any]:
+    # In float64, a code such as -99.99 that was stored in float32 would no longer match.
+    floats = cells if cells.type == pa.float32() else pc.cast(cells, pa.float64(), safe=False)
     return _to_numpy(floats.fill_null(np.nan) if floats.null_count else floats)
 
 

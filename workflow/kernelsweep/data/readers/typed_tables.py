@@ -1,6 +1,5 @@
 """Tables whose columns have types: Parquet, Feather, Stata, ARFF and DataFrames."""
 
-import io
 import json
 from dataclasses import replace
 from pathlib import Path
@@ -52,20 +51,20 @@ def read_stata(path: Path) -> Table:
 
 
 def read_arff(path: Path) -> Table:
-    import pandas as pd
-    from scipy.io import arff
+    import arff
 
     try:
-        records, about = arff.loadarff(io.StringIO(limits.unpacked_bytes(path).decode("utf-8-sig")))
-    except (NotImplementedError, ValueError, arff.ArffError) as error:
+        found = arff.loads(limits.unpacked_bytes(path).decode("utf-8-sig"))
+    except arff.ArffException as error:
         raise ValueError(
-            f"{error}. ARFF is read with numeric, date and plain nominal attributes, in full rows; "
+            f"{error} ARFF is read with numeric, nominal and string attributes; "
             "save any other as CSV, as Weka's `CSVSaver` does."
         ) from error
-    frame = pd.DataFrame(records)
-    for name in (name for name in about.names() if about[name][0] == "nominal"):
-        frame[name] = frame[name].str.decode("utf-8").replace("?", None).astype("category")
-    return frame_table(frame, path)
+    names = [name for name, _ in found["attributes"]]
+    columns = [pa.array([row[j] for row in found["data"]]) for j in range(len(names))]
+    for j, (_, kind) in enumerate(found["attributes"]):
+        columns[j] = columns[j].dictionary_encode() if isinstance(kind, list) else columns[j]
+    return arrow_table(path, pa.table(columns, names=names))
 
 
 def frame_table(frame: "pd.DataFrame", path: Path = Path("table")) -> Table:
