@@ -21,6 +21,9 @@ def is_sorted(column: Rows, *, tested: bool) -> bool:
     The gaps of a sorted sample are erratic, where those of a growing quantity are steady. A grid
     counts only if it is `tested` itself: beside two other columns it may be their clock.
     """
+    first = np.diff(column[:256].astype(np.float64))
+    if min(np.count_nonzero(first > 0), np.count_nonzero(first < 0)) >= FEW_CLASSES:
+        return False  # This clears nearly every column.
     steps = np.diff(column.astype(np.float64))
     rises, falls = steps[steps > 0], -steps[steps < 0]
     gaps, restarts = (rises, falls) if len(rises) > len(falls) else (falls, rises)

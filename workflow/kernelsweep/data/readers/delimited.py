@@ -18,6 +18,7 @@ COMMENT = "#"  # What is left of a comment among the rows, so that later lines k
 _DELIMITERS = "\t;|, "
 _SAMPLE_ROWS = 200
 _SAMPLE_CELLS = 10_000
+_SAMPLE_BYTES = 1 << 22
 
 
 def split_rows(
@@ -54,7 +55,7 @@ def find_delimiter(text: bytes, decimal: str | None) -> str:
     for delimiter in _DELIMITERS:
         if delimiter == " " and "\t" in samples:
             break
-        if delimiter != " " and delimiter.encode() not in text:
+        if delimiter != " " and text.find(delimiter.encode(), 0, _SAMPLE_BYTES) < 0:
             continue
         with suppress(ValueError):
             rows = first_rows(text, delimiter)
@@ -86,7 +87,12 @@ def split_columns(
     return [pa.chunked_array([[row[j] for row in rows]], pa.string()) for j in wanted if rows]
 
 
-def empty_rows(delimiter: str) -> re.Pattern[bytes]:
+def has_empty_rows(text: bytes, delimiter: str) -> bool:
+    pattern = _empty_rows(delimiter)
+    return bool(pattern.match(b"\n" + text[: text.find(b"\n") + 1]) or pattern.search(text))
+
+
+def _empty_rows(delimiter: str) -> re.Pattern[bytes]:
     """Each match is a row's line feed before it, and the row."""
     return re.compile(rf'\n(?:[ \t"{re.escape(delimiter)}]*|{COMMENT})(?=\n)'.encode())
 
@@ -97,9 +103,10 @@ def _split_quickly(
     """Arrow's threaded reader, for text with a row on each line; nothing for any other text."""
     if delimiter != " " and b'"' in text and f'{delimiter} "'.encode() in text:
         return []
-    text, skipped = empty_rows(delimiter).subn(b"", b"\n" + text)
-    if skipped and width == 1:
-        return []
+    if has_empty_rows(text, delimiter):
+        if width == 1:
+            return []
+        text = _empty_rows(delimiter).sub(b"", b"\n" + text)[1:]
     names = [str(j) for j in range(width)]
     table = pyarrow.csv.read_csv(
         pa.py_buffer(text),
@@ -111,7 +118,7 @@ def _split_quickly(
             check_utf8=False,
         ),
     )
-    return list(table.columns) if table.num_rows == text.count(b"\n") - 1 else []
+    return list(table.columns) if table.num_rows == text.count(b"\n") else []
 
 
 def _fitness(rows: Sequence[Row]) -> float:

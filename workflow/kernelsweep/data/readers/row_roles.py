@@ -13,6 +13,7 @@ from kernelsweep.data.readers.typed_columns import (
     TypedColumn,
     is_id_name,
     read_category,
+    read_texts,
     read_unasked,
     words_of,
 )
@@ -29,6 +30,9 @@ def repeated_id(selection: Selection, named: str | None) -> TypedColumn | None:
     for name in sorted(names, key=lambda name: not _SUBJECT.match(words_of(name))):
         with suppress(ValueError):  # A fault in a column that is not used does no harm.
             if name in selection.taken or read_unasked(table, name) == IDENTIFIER:
+                levels, codes = read_texts(table, name)
+                if len(levels) == len(codes):
+                    continue
                 ids = read_category(table, name, declared=True)
                 if 1 < len(ids.levels or ()) < np.count_nonzero(ids.values >= 0):
                     return ids

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from kernelsweep.data.readers.spelling import (
     UNIT,
     Notation,
     is_number,
+    is_word,
 )
 from kernelsweep.data.readers.table import CellError, Numbers, Texts
 
@@ -38,10 +40,16 @@ class TextCells:
         return strings.fill_null("") if strings.null_count else strings
 
     def texts(self) -> Texts:
+        return self._texts
+
+    @cached_property
+    def _texts(self) -> Texts:
         encoded = self.strings().combine_chunks().dictionary_encode()
         return Texts.tidied(encoded.dictionary.to_pylist(), np.from_dlpack(encoded.indices))
 
     def numbers(self, gaps: Collection[str] = ()) -> Numbers | None:
+        if self._holds_only_words():
+            return None
         if plain := self._plain_numbers(self.cells):
             return plain
         cells = pc.utf8_trim_whitespace(self.cells)
@@ -53,6 +61,13 @@ class TextCells:
         if _matching(cells, "(?i:true|false|nan)").all():
             return Numbers(np.where(present, _matching(cells, "(?i:true)"), np.nan))
         return self._plain_numbers(cells) or self._written_numbers(cells, present)
+
+    def _holds_only_words(self) -> bool:
+        """A category has few texts to look at, however many rows."""
+        if not (isinstance(first := self.cells[0].as_py(), str) and is_word(first)):
+            return False
+        distinct = pa.chunked_array([self.cells.unique()])
+        return not _matching(distinct, "(?is:.*([0-9]|inf|true|false).*)").any()
 
     def _plain_numbers(self, cells: pa.ChunkedArray) -> Numbers | None:
         """The quick way, for cells with no other mark than the file's decimal mark."""

@@ -16,9 +16,9 @@ from kernelsweep.data.readers import limits
 from kernelsweep.data.readers.codes import Codes
 from kernelsweep.data.readers.delimited import (
     COMMENT,
-    empty_rows,
     find_delimiter,
     first_rows,
+    has_empty_rows,
     split_columns,
     split_rows,
 )
@@ -119,7 +119,8 @@ def parse_table(
     if end - start > _LARGE_BYTES and not source.transpose and _are_mostly_short(sample):
         from kernelsweep.data.readers.plain_cells import plain_columns
 
-        cells = plain_columns(text, slice(start, end), delimiter, notation, width, split)
+        small = all(len(cell) < 5 and cell.isdigit() for cell in set(sample) if is_number(cell))
+        cells = plain_columns(text, slice(start, end), delimiter, notation, width, split, small)
     if not (cells := cells or [TextCells(each, notation) for each in split(range(width))]):
         raise ValueError("there are no rows of data below the header.")
 
@@ -155,8 +156,10 @@ def _as_utf8(content: bytes) -> bytes:
         raise ValueError(
             "this is not text, nor named as any other format that is read. Pickles are never read."
         )
-    if encoding not in ("ascii", "utf-8") or b"\r" in content:
-        content = io.TextIOWrapper(io.BytesIO(content), encoding).read().encode()
+    if encoding not in ("ascii", "utf-8"):
+        content = content.decode(encoding).encode()
+    if b"\r" in content:
+        content = re.sub(rb"\r(?!\n)", b"\n", content).replace(b"\r", b"")
     return content if content.endswith(b"\n") else content + b"\n"
 
 
@@ -171,7 +174,7 @@ def _is_double_spaced(body: bytes, width: int) -> bool:
 def _spacing(body: bytes, tail: bytes, delimiter: str) -> Spacing | None:
     """A row of empty cells holds a place. A line with no cells at all does not."""
     spare = sum(1 for _ in takewhile(_is_empty, split_rows(tail, delimiter, with_empty=True)))
-    if not spare and not empty_rows(delimiter).search(b"\n" + body):
+    if not spare and not has_empty_rows(body, delimiter):
         return None
     rows = (
         row

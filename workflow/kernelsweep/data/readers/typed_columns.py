@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -130,6 +131,7 @@ def is_id_name(name: str) -> bool:
     return name == "#" or _ID_NAME.fullmatch(words_of(name)) is not None
 
 
+@lru_cache(8)  # Each name is asked about several times running.
 def words_of(name: str) -> str:
     """Both PassengerId and passenger_id become "passenger id"."""
     return " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()))
