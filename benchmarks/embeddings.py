@@ -6,7 +6,9 @@ from pathlib import Path
 
 import idx2numpy
 import numpy as np
+from scipy import sparse
 from sklearn.decomposition import PCA, KernelPCA
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.kernel_approximation import Nystroem, RBFSampler
 from sklearn.pipeline import make_pipeline
 
@@ -43,6 +45,22 @@ def exact(rows: int, columns: int, count: int) -> Contest:
     X, gamma = data(rows, columns)
     ours, theirs = (partial(model.fit_transform, X) for model in exact_models(count, gamma))
     return Contest(ours, theirs, procrustes_error)
+
+
+def every_component(rows: int) -> Contest:
+    X, gamma = data(rows, 784)
+    models = ks.KernelPCA(None, gamma=gamma), KernelPCA(kernel="rbf", gamma=gamma)
+    ours, theirs = (partial(model.fit_transform, X) for model in models)
+    return Contest(ours, theirs, lambda a, b: procrustes_error(a[:, :20], b[:, :20]))
+
+
+def of_words(rows: int) -> Contest:
+    """Like TF-IDF: rows of length 1, whose words follow Zipf's law."""
+    words = np.random.default_rng(0).zipf(1.2, size=(rows, 100)) % 50_000
+    places = np.repeat(np.arange(rows), 100), words.ravel()
+    X = TfidfTransformer().fit_transform(sparse.csr_matrix((np.ones(words.size), places)))
+    ours, theirs = (partial(model.fit_transform, X) for model in exact_models(3, 1.0))
+    return Contest(ours, theirs, procrustes_error, tolerance=1e-6)
 
 
 def transform(columns: int) -> Contest:
@@ -115,6 +133,12 @@ COMPARISONS = [
         )
         for rows, columns in ((200, 2), (1000, 784))
     ),
+    Comparison(
+        "Kernel PCA, n = 3,000, d = 784, every component",
+        "scikit-learn KernelPCA",
+        partial(every_component, 3000),
+    ),
+    Comparison("Sparse kernel PCA, n = 8,000, d = 50,000", PEER, partial(of_words, 8000)),
     *(
         Comparison(
             f"Projecting 10,000 new rows, n = 5,000, d = {columns}",

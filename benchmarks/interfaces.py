@@ -5,6 +5,8 @@ import json
 import subprocess
 import sys
 import tempfile
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from sklearn.datasets import load_diabetes
 
+import kernelsweep as ks
 from embeddings import pixels
 from harness import Comparison, Contest, gap
 from kernelsweep.analyses.embedding import embedding_grid
@@ -30,15 +33,48 @@ print(Hsic().test(table[["bmi"]].to_numpy(), table[["target"]].to_numpy(), auto=
 """
 
 
-def reading():
-    path = Path(SCRATCH.name, "train.csv")
+def images():
     table = pd.DataFrame(pixels()[:42_000]).add_prefix("pixel")
-    table.insert(0, "label", np.random.default_rng(0).integers(10, size=len(table)))
-    table.to_csv(path, index=False)
+    return table.assign(label=np.random.default_rng(0).integers(10, size=len(table)))
+
+
+def measurements(rows, columns, digits):
+    values = np.random.default_rng(0).normal(size=(rows, columns)).round(digits)
+    return pd.DataFrame(values).add_prefix("v")
+
+
+def reading(table, line_end="\n"):
+    table().to_csv(path := Path(SCRATCH.name, "table.csv"), index=False, lineterminator=line_end)
     return Contest(
         lambda: load(FileSource(path)).x.values,
-        lambda: pd.read_csv(path).drop(columns="label").to_numpy(float),
-        lambda ours, theirs: np.abs(ours - theirs).max(),
+        lambda: pd.read_csv(path),
+        lambda ours, theirs: np.abs(ours - theirs.filter(regex=r"\d").to_numpy()).max(),
+    )
+
+
+def capturing():
+    import torch
+
+    blocks = [torch.nn.TransformerEncoderLayer(128, 4, batch_first=True) for _ in range(6)]
+    model, batches = torch.nn.Sequential(*blocks).eval(), torch.randn(1024, 32, 128).split(64)
+    path = Path(SCRATCH.name, "layers.npz")
+
+    def theirs():
+        kept = [[] for _ in blocks]
+        with ExitStack() as hooks, torch.no_grad():
+            for block, own in zip(blocks, kept, strict=True):
+                keep = block.register_forward_hook(lambda _, __, out, own=own: own.append(out))
+                hooks.callback(keep.remove)
+            for batch in batches:
+                model(batch)
+        layers = {str(k): torch.cat(own).numpy() for k, own in enumerate(kept)}
+        np.savez(path.with_name("theirs.npz"), **layers)
+        return layers
+
+    return Contest(
+        lambda: ks.capture(model, batches, path),
+        theirs,
+        lambda ours, peers: np.abs(ours["5"] - peers["5"]).max(),
     )
 
 
@@ -80,7 +116,16 @@ def comparing():
 
 
 COMPARISONS = [
-    Comparison("Reading a 42,000 × 785 CSV", "`pandas.read_csv`", reading),
+    *(
+        Comparison(f"Reading {name}", "`pandas.read_csv`", partial(reading, *arguments))
+        for name, *arguments in (
+            ("a 42,000 × 785 CSV", images),
+            ("the same with Windows' line ends", images, "\r\n"),
+            ("1,000,000 × 8 numbers of 4 decimals", partial(measurements, 1_000_000, 8, 4)),
+            ("100,000 × 40 numbers of 17 digits", partial(measurements, 100_000, 40, 20)),
+        )
+    ),
+    Comparison("Capturing 6 layers of 1,024 sequences", "hooks, lists and `np.savez`", capturing),
     Comparison("Plotting 60,000 points, PNG and PDF", "a plain matplotlib scatter", plotting),
     Comparison("`kernelsweep compare`, 442 rows", "a script with pandas and hyppo", comparing),
 ]

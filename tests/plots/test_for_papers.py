@@ -76,6 +76,12 @@ def test_a_width_alone_and_a_size_that_cannot_be():
         drawn("curves", size=(1, 1))
 
 
+def test_a_legend_goes_below_a_narrow_figure():
+    for width, is_below in (3.3, True), (9, False):
+        assert_legible(figure := drawn("null_distribution", size=width))
+        assert (figure.legends[0].get_window_extent().y1 < figure.axes[0].bbox.y0) == is_below
+
+
 def test_limits_and_colours():
     [axes] = drawn("curves", x_limits=(0, 5), y_limits=[-1, 1]).axes
     assert (axes.get_xlim(), axes.get_ylim()) == ((0, 5), (-1, 1))

@@ -22,6 +22,15 @@ def test_a_stored_model_places_a_row_where_it_did(name, coordinates):
     np.testing.assert_allclose(model.transform([[1, 2, 3]]), [coordinates], atol=1e-6)
 
 
+def test_a_stored_model_of_sparse_rows():
+    model = ks.load_model(Path(__file__).with_name("sparse_format_2.npz"))
+    np.testing.assert_allclose(
+        model.transform(np.eye(1, 2000)),
+        [[-0.03548244414928092, -0.0013790241908403222]],
+        rtol=1e-6,
+    )
+
+
 def test_other_files_are_refused(tmp_path):
     path = tmp_path / "model.npz"
     with path.open("wb") as stream:

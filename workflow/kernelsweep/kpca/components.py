@@ -28,19 +28,18 @@ def conventional(found: Components, count: int) -> Components:
     is_turned = _settle_ties(found, turn)
 
     def turned(columns: Floats) -> Floats:
-        """With thousands of components, a product that only pads would take much of the time."""
-        padding = [(0, 0)] * (columns.ndim - 1) + [(0, count - known)]
-        return columns @ turn if is_turned else np.pad(columns[..., :known], padding)
+        """With thousands of components, a needless product would take much of the time."""
+        return columns @ turn if is_turned or known < count else columns[..., :known]
 
-    coordinates = np.ascontiguousarray(turned(found.coordinates), np.float64)
+    coordinates = np.asarray(turned(found.coordinates), np.float64)
     sizes = np.abs(coordinates)
     # Symmetric data has several largest entries. The first decides, rather than rounding error.
     largest = (sizes >= sizes.max(axis=0) * (1 - 1e-7)).argmax(axis=0)
     signs = np.where(coordinates[largest, np.arange(count)] < 0, -1.0, 1.0)
     return found._replace(
         eigenvalues=np.append(found.eigenvalues[:known], np.zeros(count - known)),
-        coordinates=coordinates * signs,
-        weights=np.ascontiguousarray(turned(found.weights) * signs),
+        coordinates=np.multiply(coordinates, signs, order="C"),
+        weights=np.multiply(turned(found.weights), signs, order="C"),
         offset=turned(found.offset) * signs,
     )
 

@@ -27,8 +27,8 @@ class Page(Figure):
     def __init__(self, size: tuple[float, float]) -> None:
         super().__init__(figsize=size)
         self.own_style, self.notes = style(), list[str]()
-        # In inches: what it needs, and how much of that its panels take.
-        self.needed, self.in_panels = np.ones(2), np.ones(2)
+        # Widths and heights: of its panels, of what stands beside them, and of the whole.
+        self.in_panels, self.around_panels, self.needed = np.ones((3, 2))
         self.is_rigid = False  # Whether its panels must keep their shape.
 
     def savefig(self, *arguments: Any, **keywords: Any) -> None:
@@ -52,10 +52,10 @@ def drawing(draw: Callable[Arguments, Page]) -> Callable[Arguments, Page]:
                 page = draw(*arguments, **keywords)
             if not wanted.size:
                 return page
-            spare = wanted - page.needed[: wanted.size]
+            spare = wanted - (page.in_panels + page.around_panels)[: wanted.size]
             growth = 1 + (spare - _SLACK / 2) / page.in_panels[: wanted.size]
             is_uniform = page.is_rigid or wanted.size == 1
-            fitting = page if spare.min() >= 0 else fitting
+            fitting = page if (wanted >= page.needed[: wanted.size]).all() else fitting
             if fitting is page and (spare.min() if is_uniform else spare.max()) <= _SLACK:
                 break
             growth = np.maximum(growth.min() if is_uniform else growth, 0.3)

@@ -6,6 +6,7 @@ engines instead shrink the panels, over several passes, and give up when names a
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -26,6 +27,7 @@ _ROW_INCHES = 12
 _SQUEEZE = 1.3  # By how much panels may shrink, to share a row of a given width.
 _MOST_STACKED = 5
 _LEGEND_ROWS = 24
+_LEGEND_SHARE = 0.2
 _MOST_PANELS = 200
 
 
@@ -46,7 +48,7 @@ class Sheet:
         self.across = across or _wrapped(count, *size)
         width, height = np.multiply(size, style().stretch) * style().zoom
         self.size = size = width, height
-        self.figure = Page(size)
+        self.figure, self._has_legend_below = Page(size), False
         self.canvas: Any = FigureCanvasAgg(self.figure)  # its methods have no types
         self.panels = [self.figure.add_axes((0, 0, 1, 1), projection=projection) for _ in titles]
         for axes, title in zip(self.panels, titles, strict=True):
@@ -58,15 +60,19 @@ class Sheet:
         return self.panels[self.across - 1]
 
     def legend(self, handles: Sequence[Artist], names: Sequence[str], title: str = "") -> None:
-        """Add the figure's one legend, to the right of the panels."""
-        self.figure.legend(
-            handles,
-            [wrap(name, 2.4) for name in names],
-            title=wrap(shorten(title), 1.6),
-            loc="upper left",
-            alignment="left",
-            ncols=math.ceil(len(names) / _LEGEND_ROWS),
+        """Add the figure's one legend: to the right, or below if it would crowd a given width."""
+        texts, heading = [wrap(name, 2.4) for name in names], wrap(shorten(title), 1.6)
+        add = partial(
+            self.figure.legend, handles, texts, title=heading, loc="upper left", alignment="left"
         )
+        legend = add(ncols=(columns := math.ceil(len(names) / _LEGEND_ROWS)))
+        if style().size:
+            cover(self.figure)
+            room, width = style().size[0] - 2 * _GAP, _inches(legend.get_window_extent()).width
+            if width > _LEGEND_SHARE * room:
+                legend.remove()
+                add(ncols=max(1, int(room / width * columns)), columnspacing=0.8)
+                self._has_legend_below = True
 
     def finish(self, title: str | None) -> Page:
         """Size the figure and place the panels, the legend and the title."""
@@ -80,19 +86,24 @@ class Sheet:
             self._fit_text(axes)
         xs, ys, width, height = self._place_panels()
         legend_x, legend_y = width, ys[0] - self.size[1]
+        widest = header = 0.0
         for legend in self.figure.legends:
             box = _inches(legend.get_window_extent())
-            width, height = width + box.width + _GAP, max(height, legend_y + box.height + _GAP)
-        indent = header = 0.0
+            if self._has_legend_below:
+                legend_x, legend_y = (width - box.width) / 2, height - _GAP / 2
+            else:
+                width += box.width + _GAP
+            height, widest = max(height, legend_y + box.height + _GAP), box.width + 2 * _GAP
         if heading:
             room = style().size[0] if style().size else width
             heading.set_text(wrap(heading.get_text(), room - 2 * _GAP, points=11))
             box = _inches(heading.get_window_extent())
-            indent, header = max(0, (box.width - width) / 2 + _GAP), box.height + _GAP
+            widest, header = max(widest, box.width + 2 * _GAP), box.height + _GAP
 
         rows = math.ceil(len(self.panels) / self.across)
         self.figure.in_panels = np.multiply(self.size, (self.across, rows))
-        self.figure.needed = needed = np.array([width + 2 * indent, height + header])
+        self.figure.needed = needed = np.array([max(width, widest), height + header])
+        self.figure.around_panels = np.array([width, needed[1]]) - self.figure.in_panels
         whole = np.maximum(needed, [*style().size, 0, 0][:2])
         indent, height = (whole[0] - width) / 2, height + (whole[1] - needed[1]) / 2
         if heading:
