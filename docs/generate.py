@@ -66,15 +66,24 @@ def api() -> str:
     return "\n".join([*lines, "## Shared parameters\n", *_table("parameter", shared)])
 
 
+def plots() -> str:
+    functions = (getattr(ks.plots, name) for name in ks.plots.__all__)
+    rows = (f"| `{f.__name__}{_bare(f)}` | {inspect.getdoc(f)} |\n" for f in functions)
+    return "| function | draws |\n|---|---|\n" + "".join(rows).replace(", **style", "")
+
+
 def _sections(target: Any) -> dict[str, str]:
     summary, *rest = re.split(r"^(\w+)\n-+\n", inspect.getdoc(target) or "", flags=re.MULTILINE)
     return dict(zip(["", *rest[::2]], map(str.strip, [summary, *rest[1::2]]), strict=True))
 
 
+def _bare(target: Any) -> inspect.Signature:
+    parameters = inspect.signature(target).parameters.values()
+    return inspect.Signature([each.replace(annotation=each.empty) for each in parameters])
+
+
 def _call(target: Any) -> str:
-    signature = inspect.signature(target)
-    bare = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
-    call = f"ks.{target.__name__}{inspect.Signature(bare)}"
+    call = f"ks.{target.__name__}{_bare(target)}"
     return f"```py\n{textwrap.fill(call, 100, subsequent_indent='    ')}\n```\n"
 
 
@@ -90,7 +99,12 @@ def _table(column: str, rows: list[str]) -> list[str]:
 def pages() -> dict[Path, str]:
     """Each page as it should be."""
     texts = {}
-    parts = {"config.md": markdown(), "architecture.md": rule_graph(), "api.md": api()}
+    parts = {
+        "config.md": markdown(),
+        "architecture.md": rule_graph(),
+        "api.md": api(),
+        "figures.md": plots(),
+    }
     for name, part in parts.items():
         before, _, after = re.split(r"<!-- /?generated -->", (DOCS / name).read_text("utf-8"))
         texts[DOCS / name] = f"{before}<!-- generated -->\n{part}<!-- /generated -->{after}"

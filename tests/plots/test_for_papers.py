@@ -17,7 +17,7 @@ import kernelsweep as ks
 from kernelsweep.plotting.export import render
 from kernelsweep.plotting.style import Style, color
 from kernelsweep.project.whole_config import PLOTS
-from plots.drawn import assert_legible, cells, legend, ordered, points, sweep
+from plots.drawn import assert_legible, cells, legend, ordered, points, sweep, texts
 
 RNG = np.random.default_rng(0)
 X, KINDS = RNG.normal(size=(60, 3)), np.resize(["a", "b", "c"], 60)
@@ -76,8 +76,15 @@ def test_a_width_alone_and_a_size_that_cannot_be():
         drawn("curves", size=(1, 1))
 
 
+def test_a_narrow_heatmap_keeps_every_name():
+    table = sweep(bandwidth=list("abcde"), noise=range(6)).assign(score=0.5)
+    figure = ks.plots.heatmap(table, rows="bandwidth", columns="noise", size=3)
+    assert texts(figure.axes[0].get_yticklabels()) == list("abcde")
+    assert_legible(figure)
+
+
 def test_a_legend_goes_below_a_narrow_figure():
-    for width, is_below in (3.3, True), (9, False):
+    for width, is_below in (3.3, True), (12, False):
         assert_legible(figure := drawn("null_distribution", size=width))
         assert (figure.legends[0].get_window_extent().y1 < figure.axes[0].bbox.y0) == is_below
 

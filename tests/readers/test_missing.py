@@ -118,6 +118,10 @@ def test_a_question_mark_among_categories_is_missing_and_stars_are_levels(read):
     assert len(data.x.values) == 3
 
 
+def test_sodium_is_a_level(read):
+    assert read("element,v\nNa,1.5\nK,2.5\nNa,0.5\nK,7\n").x.categories == {"element": ("K", "Na")}
+
+
 def test_a_declared_word_is_missing_in_numbers_and_categories(read):
     text = "a,job\n1.5,cook\nrefused,cook\n2.5,refused\n4.5,nurse\n0.5,nurse\n"
     data = read(text, missing=("refused",), drop_missing=True)

@@ -67,8 +67,8 @@ class CellGrid:
         axes.spines[:].set_visible(False)
         axes.set(xlabel=self.column_heading, ylabel=self.row_heading)
         width, height = np.divide(axes.bbox.size, DPI * style().zoom)
-        axes.set_xticks(*_ticks(self.column_names, width))
-        axes.set_yticks(*_ticks(self.row_names, height))
+        axes.set_xticks(*_ticks(self.column_names, math.inf if self.annotated else width))
+        axes.set_yticks(*_ticks(self.row_names, math.inf if self.annotated else height))
         squeeze = width / self.shape[1] / self.square if self.square else min(style().stretch)
         points = _POINTS * style().zoom * min(1, squeeze)
         if not self.annotated or points < min(_LEAST_POINTS, _POINTS * style().zoom):
@@ -83,6 +83,6 @@ class CellGrid:
 def _ticks(names: Sequence[str], inches: float) -> tuple[range, list[str]]:
     """Every name or, where they would collide, every so many."""
     lines = 1 + max(name.count("\n") for name in names)
-    stride = math.ceil(len(names) * lines * _LINE_INCHES / inches - 1e-9)
+    stride = max(1, math.ceil(len(names) * lines * _LINE_INCHES / inches - 1e-9))
     shown = ["\n".join(map(shorten, name.split("\n"))) for name in names[::stride]]
     return range(0, len(names), stride), shown

@@ -26,6 +26,7 @@ def draw(
     down, across = group(table, rows), group(table, columns)
     cells = CellGrid(down.names(), across.names("\n"), heading(*rows), heading(*columns))
     sheet, parts = facet(table, (), panels, cells.size)
+    sheet.figure.is_list = True
     for panel in parts:
         own = panel.rows
         means = cell_means(scores[own], down.codes[own], across.codes[own], cells.shape)

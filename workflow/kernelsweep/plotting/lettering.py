@@ -43,13 +43,13 @@ def scientific(value: float, digits: int) -> str:
 
 def wrap(text: str, inches: float, points: float = USUAL_POINTS) -> str:
     """Break `text` into lines of about this width, after a comma where there is one."""
-    width = max(14, int(inches / style().zoom / CHARACTER_INCHES * USUAL_POINTS / points))
+    width = int(inches / style().zoom / CHARACTER_INCHES * USUAL_POINTS / points)
     lines: list[str] = []
     for phrase in text.replace(", ", ",\n").split("\n"):
         if lines and lines[-1].endswith(",") and len(lines[-1]) + len(phrase) < width:
             lines[-1] += f" {phrase}"
         else:
-            lines += textwrap.wrap(phrase, width)
+            lines += textwrap.wrap(phrase, max(14, width))
     return "\n".join(lines)
 
 

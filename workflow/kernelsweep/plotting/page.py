@@ -30,6 +30,7 @@ class Page(Figure):
         # Widths and heights: of its panels, of what stands beside them, and of the whole.
         self.in_panels, self.around_panels, self.needed = np.ones((3, 2))
         self.is_rigid = False  # Whether its panels must keep their shape.
+        self.is_list = False  # Whether their height is that of some lines of text.
 
     def savefig(self, *arguments: Any, **keywords: Any) -> None:
         with styled(self.own_style), without_glyph_warnings():
@@ -59,6 +60,8 @@ def drawing(draw: Callable[Arguments, Page]) -> Callable[Arguments, Page]:
             if fitting is page and (spare.min() if is_uniform else spare.max()) <= _SLACK:
                 break
             growth = np.maximum(growth.min() if is_uniform else growth, 0.3)
+            if page.is_list and wanted.size == 1 and not page.is_rigid:
+                growth = np.array([growth, 1.0])
             left = growth * page.in_panels
             if growth.min() < 1 and (left.max() if is_uniform else left.min()) < _LEAST_PANEL:
                 break

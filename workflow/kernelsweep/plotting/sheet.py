@@ -22,12 +22,12 @@ from kernelsweep.plotting.lettering import shorten, wrap
 from kernelsweep.plotting.page import Page
 from kernelsweep.plotting.style import DPI, style
 
-_GAP = 0.14  # inches, between panels and around the figure
+_GAP, _TIGHT_GAP = 0.14, 0.06  # inches, between panels and around the figure
 _ROW_INCHES = 12
 _SQUEEZE = 1.3  # By how much panels may shrink, to share a row of a given width.
 _MOST_STACKED = 5
 _LEGEND_ROWS = 24
-_LEGEND_SHARE = 0.2
+_LEGEND_SHARE = 0.15
 _MOST_PANELS = 200
 
 
@@ -45,6 +45,7 @@ class Sheet:
         count = len(titles)
         if not 0 < count <= _MOST_PANELS:
             raise ValueError(f"A figure holds 1 to {_MOST_PANELS} panels, not {count}")
+        self._gap = _TIGHT_GAP if style().size else _GAP
         self.across = across or _wrapped(count, *size)
         width, height = np.multiply(size, style().stretch) * style().zoom
         self.size = size = width, height
@@ -68,7 +69,7 @@ class Sheet:
         legend = add(ncols=(columns := math.ceil(len(names) / _LEGEND_ROWS)))
         if style().size:
             cover(self.figure)
-            room, width = style().size[0] - 2 * _GAP, _inches(legend.get_window_extent()).width
+            room, width = style().size[0] - 2 * self._gap, _inches(legend.get_window_extent()).width
             if width > _LEGEND_SHARE * room:
                 legend.remove()
                 add(ncols=max(1, int(room / width * columns)), columnspacing=0.8)
@@ -90,15 +91,18 @@ class Sheet:
         for legend in self.figure.legends:
             box = _inches(legend.get_window_extent())
             if self._has_legend_below:
-                legend_x, legend_y = (width - box.width) / 2, height - _GAP / 2
+                legend_x, legend_y = (width - box.width) / 2, height - self._gap / 2
             else:
-                width += box.width + _GAP
-            height, widest = max(height, legend_y + box.height + _GAP), box.width + 2 * _GAP
+                width += box.width + self._gap
+            height, widest = (
+                max(height, legend_y + box.height + self._gap),
+                box.width + 2 * self._gap,
+            )
         if heading:
             room = style().size[0] if style().size else width
-            heading.set_text(wrap(heading.get_text(), room - 2 * _GAP, points=11))
+            heading.set_text(wrap(heading.get_text(), room - 2 * self._gap, points=11))
             box = _inches(heading.get_window_extent())
-            widest, header = max(widest, box.width + 2 * _GAP), box.height + _GAP
+            widest, header = max(widest, box.width + 2 * self._gap), box.height + self._gap
 
         rows = math.ceil(len(self.panels) / self.across)
         self.figure.in_panels = np.multiply(self.size, (self.across, rows))
@@ -107,7 +111,7 @@ class Sheet:
         whole = np.maximum(needed, [*style().size, 0, 0][:2])
         indent, height = (whole[0] - width) / 2, height + (whole[1] - needed[1]) / 2
         if heading:
-            heading.set_y((height + header - _GAP) / whole[1])
+            heading.set_y((height + header - self._gap) / whole[1])
         self.figure.set_size_inches(*whole)
         for index, axes in enumerate(self.panels):
             row, column = divmod(index, self.across)
@@ -125,10 +129,10 @@ class Sheet:
             if box := axes.get_tightbbox(bbox_extra_artists=axes.child_axes):
                 extents[index] = _inches(box).extents
         left, bottom, right, top = extents.T.reshape(4, rows, self.across)
-        column_ends = np.cumsum(right.max(axis=0) - left.min(axis=0) + _GAP)
-        row_ends = np.cumsum(top.max(axis=1) - bottom.min(axis=1) + _GAP)
+        column_ends = np.cumsum(right.max(axis=0) - left.min(axis=0) + self._gap)
+        row_ends = np.cumsum(top.max(axis=1) - bottom.min(axis=1) + self._gap)
         xs, ys = column_ends - right.max(axis=0), row_ends + bottom.min(axis=1)
-        return list(xs), list(ys), column_ends[-1] + _GAP, row_ends[-1] + _GAP
+        return list(xs), list(ys), column_ends[-1] + self._gap, row_ends[-1] + self._gap
 
     def _drop_repeated_axes(self) -> None:
         """Label an axis once where neighbouring panels have the very same one."""

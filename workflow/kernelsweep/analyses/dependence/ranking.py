@@ -43,6 +43,7 @@ def draw(
         heading(*columns),
     )
     sheet = Sheet([", ".join(phrases) for phrases in parts.phrases], cells.size)
+    sheet.figure.is_list = True
     scale = color_scale(correlations, scales.linear(correlations))
     for axes, values in zip(sheet.panels, correlations[:, order], strict=True):
         cells.draw(axes, values, scale, fixed)

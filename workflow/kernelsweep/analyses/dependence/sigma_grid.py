@@ -38,6 +38,7 @@ def draw(table: pd.DataFrame, *, panels: Sequence[str], title: str | None = None
     rules, names = _rules(table, chosen, panels)
 
     sheet, parts = facet(table, (), panels, (2.7, 2.7))
+    sheet.figure.is_rigid = True
     for panel in parts:
         grid, marks = panel.rows[given[panel.rows]], panel.rows[chosen[panel.rows]]
         if not grid.size:

@@ -30,6 +30,7 @@ def draw(table: pd.DataFrame, *, panels: Sequence[str] = (), title: str | None =
     table = table[~(is_square & (pairs.duplicated() | (ends[:, 0] == ends[:, 1])))]
     lines = min(len(table[["x", "y"]].drop_duplicates()), _MOST)
     sheet, parts = facet(table, (), panels, (3.2, _LINE_INCHES * (lines + 1)))
+    sheet.figure.is_list = True
     for axes, rows in parts:
         _rank(axes, table.iloc[rows], lines, score_name(table, rows))
     if "adjusted_pvalue" in table:

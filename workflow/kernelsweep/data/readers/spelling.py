@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-# Only these mean "missing" among categories, where "none" or "-" may well be a level.
-NO_CATEGORY = r"(?i:|na|n/a|nan|null|<na>|#[a-z/0]+[!?]|#n/a|#nv|\?+|\.+)"
+# Only these mean "missing" among categories, where "none", "-" or "Na" may well be a level.
+NO_CATEGORY = r"(?:|NA|na|NaN|nan|(?i:n/a|null|<na>|#[a-z/0]+[!?]|#n/a|#nv)|\?+|\.+)"
 NO_NUMBER = rf"(?i:{NO_CATEGORY}|n\.a\.?|none|missing|[-–—*_:]+)"
 GROUPING = "[ '’\u00a0\u202f]"
 UNIT = "[%$€£¥]"

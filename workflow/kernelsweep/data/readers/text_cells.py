@@ -119,16 +119,13 @@ class TextCells:
         unless it is a number written in another way, or a limit of detection.
         """
         levels, codes = self.texts()
-        kinds, (written, copies) = (
-            len(np.unique(codes[numbers])),
-            np.unique(codes[words], return_counts=True),
-        )
-        are_levels = kinds <= _FEW and 2 * kinds <= numbers.sum() and copies.min() > 1
-        if are_levels and not any(is_number(levels[code].lstrip("<≤ ")) for code in written):
+        kinds, count = len(np.unique(codes[numbers])), int(numbers.sum())
+        written, copies = np.unique(codes[words], return_counts=True)
+        are_levels = kinds <= _FEW and 2 * kinds <= count and copies.min() > 1
+        if are_levels and not all(is_number(levels[code].lstrip("<≤ ")) for code in written):
             return
-        if (
-            kinds >= len(written) and 50 * numbers.sum() > len(words)
-        ) or numbers.sum() >= words.sum():
+        are_rare = 50 * count <= len(words)  # Then it is the numbers that have strayed.
+        if count >= words.sum() or (kinds >= len(written) and not are_rare):
             row = int(words.argmax())
             fix = "Correct it, or delete the row if it holds units" if row == 0 else "Correct it"
             raise CellError(
