@@ -63,6 +63,23 @@ def test_python_pools_in_the_same_way():
         ks.cka_matrix({"h": ONE}, mask=MASK[:, :5])
 
 
+def test_a_lone_array_borrows_the_other_file_s_mask(matrix, command):
+    np.savez("a.npz", attention_mask=MASK, h=ONE), np.save("b.npy", OTHER)
+    assert matrix("a.npz", "b.npy")[0].item() == pytest.approx(linear(means(ONE), means(OTHER)))
+    pd.DataFrame(X).add_prefix("v").to_csv("c.csv", index=False)
+    for name in "b.npy", "c.csv":
+        with pytest.raises(SystemExit, match="no array 'real'"):
+            command("matrix", name, "--mask", "real")
+
+
+def test_a_code_among_named_vectors_is_refused(matrix):
+    np.savez("a.npz", **{name: np.where(CLASSES, X[:, k], -999) for k, name in enumerate("pq")})
+    with pytest.raises(SystemExit, match="-999 stands in 20 rows"):
+        matrix("a.npz")
+    score = matrix("a.npz", "--missing", "-999", "--drop-missing")[0]["p", "q"]
+    assert score == pytest.approx(linear(X[CLASSES > 0, :1], X[CLASSES > 0, 1:2]))
+
+
 def test_a_saved_tuple_of_hidden_states_is_taken_apart(matrix):
     np.savez("a.npz", hidden_states=(ONE, OTHER), attention_mask=MASK)
     score = matrix("a.npz")[0]["hidden_states.0", "hidden_states.1"]

@@ -26,7 +26,7 @@ from kernelsweep.kernels.keywords import public
 def load_layers(
     path: str | PathLike[str], *, mask: str | None = None, samples: int | None = None, seed: int = 0
 ) -> Layers:
-    """The layers in a file, as the command `matrix` reads them.
+    """The layers in a file, as the command `matrix` reads them, but with no search for codes.
 
     Parameters
     ----------
@@ -51,7 +51,7 @@ def load_layers(
     Layers('net', {'relu': (20, 8), 'fc': (20, 2)})
     """
     path, sample = Path(path), None if samples is None else (samples, seed)
-    [found], _, notes = read_layers(FileSource(path, mask=mask), sample)
+    [found], _, notes = read_layers(FileSource(path, mask=mask, missing=("none",)), sample)
     arrays = {v.name: as_strings(v.levels)[v.values] if v.levels else v.values for v in found}
     return Layers(arrays, path.stem, notes)
 

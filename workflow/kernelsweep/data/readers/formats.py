@@ -2,23 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, partial
-from itertools import chain
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from kernelsweep.common.arrays import as_array
-from kernelsweep.common.tokens import MASK, Loader, over_tokens
-from kernelsweep.common.wording import suggest
 from kernelsweep.data.readers import limits
 from kernelsweep.data.readers.array_column import WHOLE_ARRAY, ArrayColumn
-from kernelsweep.data.readers.array_files import list_arrays
 from kernelsweep.data.readers.codes import Codes
 from kernelsweep.data.readers.conversions import refuse_unread
 from kernelsweep.data.readers.source import FileSource, holds_named_arrays, is_array_file, option
-from kernelsweep.data.readers.stored_arrays import StoredArrays
-from kernelsweep.data.readers.table import Table, tidy
+from kernelsweep.data.readers.table import Table
+from kernelsweep.data.readers.token_masks import find_mask, pooled_arrays
 
 
 def open_table(
@@ -32,9 +27,10 @@ def open_table(
     if holds_named_arrays(path):
         return replace(_named_arrays(path, source), codes=codes)
     if is_array_file(path):
-        return replace(
-            _lone_array(path, [*own, *filter(str.isdigit, mentioned)], turned), codes=codes
-        )
+        named = [*own, *filter(str.isdigit, mentioned)]
+        return replace(_lone_array(path, source, named), codes=codes)
+    if source.mask:
+        find_mask(source, {})  # To refuse one that no file has.
     with limits.reading(path):
         table = replace(_read(path, source, [*own, *mentioned]), codes=codes)
         if not turned:
@@ -69,38 +65,20 @@ def _read(path: Path, source: FileSource, named: Sequence[str]) -> Table:
 
 
 def _named_arrays(path: Path, source: FileSource) -> Table:
-    """Two networks that read the same tokens need only one mask between them."""
-    own = list_arrays(path, source.is_transposed(path))
-    loaders: dict[str, Loader] = {tidy(name): cache(load) for name, load in own.loaders.items()}
-    others = (each for each in (source.file, source.y_file) if each and each != path)
-    lenders = (
-        list_arrays(p, source.is_transposed(p)).loaders for p in others if holds_named_arrays(p)
-    )
-    masks = (
-        (name, load)
-        for each in chain([loaders], lenders)
-        for name, load in each.items()
-        if (source.mask or MASK) in (name, name.rpartition("/")[2])
-    )
-    if mask := next(masks, None):
-        arrays = {name: as_array(load()) for name, load in loaders.items()}
-        loaders, left_out, notes = over_tokens(arrays, mask[1](), mask[0])
-        own = StoredArrays(loaders, own.on_request | left_out, own.notes + notes)
-    elif source.mask:
-        hint = suggest(source.mask, loaders)
-        raise ValueError(f"{path} has no array {source.mask!r} for {option('mask')}; {hint}")
-    columns = {name: ArrayColumn(load) for name, load in loaders.items()}
+    own = pooled_arrays(path, source)
+    columns = {name: ArrayColumn(load) for name, load in own.loaders.items()}
     return Table(path, columns, tuple(own.notes), on_request=own.on_request, are_arrays=True)
 
 
-def _lone_array(path: Path, named: Sequence[str], turned: bool) -> Table:
-    [load] = map(cache, list_arrays(path, turned).loaders.values())
+def _lone_array(path: Path, source: FileSource, named: Sequence[str]) -> Table:
+    own = pooled_arrays(path, source)
+    if len(own.loaders) > 1:  # A stack of layers, which the mask has shown it to be.
+        return _named_arrays(path, source)
+    [load], notes = own.loaders.values(), tuple(own.notes)
     array = load()
     if not array.size or not array.ndim:
         raise ValueError(f"{path}: there are no rows of data in the shape {array.shape}.")
     if not named:
-        return Table(path, {WHOLE_ARRAY: ArrayColumn(load)})
-    columns = np.asarray(array).reshape(len(array), -1).T
-    return Table(
-        path, {str(j): ArrayColumn(partial(np.asarray, c)) for j, c in enumerate(columns, 1)}
-    )
+        return Table(path, {WHOLE_ARRAY: ArrayColumn(load)}, notes)
+    columns = enumerate(np.asarray(array).reshape(len(array), -1).T, 1)
+    return Table(path, {str(j): ArrayColumn(partial(np.asarray, c)) for j, c in columns}, notes)

@@ -9,13 +9,14 @@ from kernelsweep.common.arrays import Indices, require_paired
 from kernelsweep.common.wording import listing
 from kernelsweep.data.draws import stratified_rows
 from kernelsweep.data.readers.dataset import label_column, open_files
-from kernelsweep.data.readers.missing import drop_incomplete_rows, first_gap
+from kernelsweep.data.readers.missing import drop_incomplete_rows, first_gap, refuse_codes
 from kernelsweep.data.readers.pairing import UsedFile
 from kernelsweep.data.readers.selection import Selection
 from kernelsweep.data.readers.source import FileSource, is_array_file, option
 from kernelsweep.data.readers.table import Table
 from kernelsweep.data.readers.typed_columns import TypedColumn, read_category, read_variable
 
+_WIDEST_MEASURED = 20  # A wider array is taken for activations, which hold no codes.
 _LABEL_NAMES = ("label", "labels", "class")
 
 
@@ -40,6 +41,7 @@ def read_layers(source: FileSource, sample: tuple[int, int] | None = None) -> Re
         side.rows = np.arange(len(lead.values))
         for each in side.complete:
             require_paired(len(lead.values), len(each.values), (repr(lead.name), repr(each.name)))
+        refuse_codes(side.table, [each for each in side.complete if each.width <= _WIDEST_MEASURED])
         notes += _leave_out_broken(side, source.drop_missing)
     if source.drop_missing or labels or not last.table.are_arrays:
         notes += drop_incomplete_rows(sides, source.drop_missing, ())
