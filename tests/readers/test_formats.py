@@ -165,6 +165,15 @@ def test_a_small_file_that_unpacks_to_a_huge_array_is_refused(tmp_path):
         load(FileSource(tmp_path / "a.h5"))
 
 
+def test_a_matlab_variable_is_unpacked_only_if_it_is_used_and_fits(tmp_path):
+    scipy.io.savemat(path := tmp_path / "a.mat", {"huge": np.zeros((13, 17)), "X": X})
+    claimed = np.array([13, 17], "i4").tobytes(), np.array([10**6, 10**5], "i4").tobytes()
+    path.write_bytes(path.read_bytes().replace(*claimed))
+    np.testing.assert_array_equal(load(FileSource(path, x=("X",))).x.values, X)
+    with pytest.raises(ValueError, match="'huge' is larger than the limit of 16 GiB"):
+        load(FileSource(path, x=("huge",)))
+
+
 def test_workbook(tmp_path):
     book, path = openpyxl.Workbook(), tmp_path / "a.xlsx"
     for row in [

@@ -1,6 +1,8 @@
 """MATLAB's files, from version 4 to 7.3."""
 
+import math
 import warnings
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,7 @@ from scipy.io import matlab
 
 from kernelsweep.common.arrays import as_array
 from kernelsweep.common.wording import listing
+from kernelsweep.data.readers import limits
 from kernelsweep.data.readers.stored_arrays import StoredArrays
 
 _NUMBERS = (b"double", b"single", b"logical", b"int", b"uint")
@@ -24,19 +27,34 @@ def read_matlab(path: Path) -> StoredArrays:
 
 
 def _earlier(path: Path) -> tuple[StoredArrays, list[str]]:
+    def load(name: str, shape: tuple[int, ...], kind: str) -> Any:
+        if kind != "sparse":
+            limits.check_size(repr(name), 8 * math.prod(shape))
+        with warnings.catch_warnings(action="ignore"):
+            return _as_vector(matlab.loadmat(path, variable_names=[name])[name])
+
     found, others = StoredArrays({}), []
-    is_v4 = matlab.matfile_version(str(path))[0] == 0
-    with path.open("rb") as stream, warnings.catch_warnings(action="ignore"):
-        # Apart, because SciPy may give every `string` and `table` the same name.
-        parts = [stream] if is_v4 else [part for _, part in matlab.varmats_from_mat(stream)]
-        for name, value in (each for part in parts for each in matlab.loadmat(part).items()):
-            if isinstance(value, matlab.MatlabOpaque) and name == "None":
-                others.append(value[0][0].decode())
-            elif not name.startswith("__") and value.dtype.kind in "OV":
-                others.append(name)
-            elif not name.startswith("__"):
-                found.loaders[name] = partial(_as_vector, value)
+    for name, shape, kind in _variables(path):
+        if name.startswith("__"):
+            continue
+        if kind.encode().startswith((*_NUMBERS, b"char", b"sparse")):
+            found.loaders[name] = partial(load, name, shape, kind)
+        else:
+            others.append(name)
     return found, others
+
+
+def _variables(path: Path) -> Iterator[tuple[str, tuple[int, ...], str]]:
+    """The name, shape and class of each, without unpacking any array."""
+    with path.open("rb") as stream:
+        is_v4 = matlab.matfile_version(stream)[0] == 0
+        # One at a time, because SciPy cannot list a `string` or `table`, and may call each "None".
+        for part in [stream] if is_v4 else [part for _, part in matlab.varmats_from_mat(stream)]:
+            try:
+                yield from matlab.whosmat(part)
+            except TypeError:
+                *_, (name, value) = matlab.loadmat(part).items()
+                yield value[0][0].decode() if name == "None" else name, (), "opaque"
 
 
 def _version_73(path: Path) -> tuple[StoredArrays, list[str]]:
