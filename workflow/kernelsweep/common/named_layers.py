@@ -39,10 +39,10 @@ def as_layers(given: Arrays) -> Layers:
 def pooled(layers: Layers, mask: Any, name: str) -> Layers:
     """With each sequence of tokens as its mean over those that the mask keeps."""
     arrays = {key: as_array(array, repr(key)) for key, array in layers.items()}
-    loaders, left_out, notes = over_tokens(arrays, as_array(mask, name), name)
-    left_out |= {MASK: "it is the mask"} if MASK in layers else {}
-    notes += [f"{key!r} is left out: {why}." for key, why in left_out.items()]
-    kept = {key: load() for key, load in loaders.items() if key not in left_out}
+    found = over_tokens(arrays, as_array(mask, name), name)
+    left_out = found.on_request | ({MASK: "it is the mask"} if MASK in layers else {})
+    notes = found.notes + [f"{key!r} is left out: {why}." for key, why in left_out.items()]
+    kept = {key: load() for key, load in found.loaders.items() if key not in left_out}
     # What is unchanged stays as it was given, with its index.
     kept = {key: layers[key] if array is arrays.get(key) else array for key, array in kept.items()}
     return Layers(kept, layers.name, [*layers.notes, *notes])

@@ -1,36 +1,28 @@
 """Sequences of tokens, which count by their mean over the tokens that a mask keeps."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache, partial
-from typing import NamedTuple
 
 import numpy as np
 
 from kernelsweep.common.arrays import Floats, Rows
 from kernelsweep.common.blocks import row_blocks
+from kernelsweep.common.stored_arrays import StoredArrays
 from kernelsweep.common.threads import in_order
 from kernelsweep.common.wording import listing
 
 MASK = "attention_mask"
 
-Loader = Callable[[], Rows]
 
-
-class Pooled(NamedTuple):
-    loaders: dict[str, Loader]  # Of every array, changed or not.
-    left_out: dict[str, str]  # With the reason for each.
-    notes: list[str]
-
-
-def over_tokens(arrays: Mapping[str, Rows], mask: Rows, name: str) -> Pooled:
-    """`name` is the mask's."""
-    kept, pooled, done = as_mask(mask, name), Pooled({}, {}, []), []
+def over_tokens(arrays: Mapping[str, Rows], mask: Rows, name: str) -> StoredArrays:
+    """Every array, changed or not. `name` is the mask's."""
+    kept, pooled, done = as_mask(mask, name), StoredArrays({}), []
     for key, array in _unstacked(arrays, kept.shape).items():
         pooled.loaders[key] = partial(_itself, array)
         if key == name:
-            pooled.left_out[key] = "it is the mask"
+            pooled.on_request[key] = "it is the mask"
         elif reason := _about_tokens(array, kept.shape):
-            pooled.left_out[key] = reason
+            pooled.on_request[key] = reason
         elif (sequences := by_token(array, kept.shape)) is not None:
             pooled.loaders[key] = cache(partial(token_means, sequences, kept))
             done.append(key)

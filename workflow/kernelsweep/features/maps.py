@@ -92,10 +92,8 @@ def _fourier(X: Rows, kernel: Kernel, count: int, seed: int) -> FeatureMap:
     require_memory(12 * (columns + 1024) * count, f"{count:,} features", "ask for fewer")
     sigma, frequencies = kernel.spectrum(random, (columns + 1, count))
     frequencies[-1] = random.uniform(0, 2 * math.pi, count)
-    sample, sigmas = (
-        np.asarray(spaced(X, 63), np.float64),
-        np.full(columns, sigma, dtype=np.float64),
-    )
+    sample = np.asarray(spaced(X, 63), np.float64)
+    sigmas = np.full(columns, sigma, dtype=np.float64)
     centre = middle(sample)
     reach = (np.abs(sample - centre) / sigmas).max(axis=1)
     if not reach.any() or np.median(reach[reach > 0]) < _NARROW_SPREAD:

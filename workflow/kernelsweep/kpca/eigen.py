@@ -40,7 +40,7 @@ class Spectrum(NamedTuple):
 
 def leading(operator: Operator, count: int, block: int = 0) -> Spectrum:
     """The top `count` eigenpairs, and those found equal to the last. A wide block saves passes."""
-    size, block = operator.size, max(block, count + 1 + count // 8)
+    size, block = operator.size, _widened(block, count)
     require_memory(working_memory(size, block), f"finding {count:,} components", "ask for fewer")
     if _is_small(size, block):
         return _dense(operator.whole(), count, operator.noise)
@@ -62,6 +62,11 @@ def leading(operator: Operator, count: int, block: int = 0) -> Spectrum:
 
 def leading_of_matrix(matrix: Floats, count: int, noise: float = 0.0) -> Spectrum:
     return leading(_Matrix(matrix, noise), count)
+
+
+def is_solved_whole(size: int, count: int, block: int) -> bool:
+    """Whether `leading` takes the whole matrix at once, and so needs no products."""
+    return _is_small(size, _widened(block, count))
 
 
 def working_memory(size: int, block: int) -> float:
@@ -114,6 +119,10 @@ class _Matrix:
 
     def whole(self) -> Floats:
         return self._matrix
+
+
+def _widened(block: int, count: int) -> int:
+    return max(block, count + 1 + count // 8)
 
 
 def _capacity(block: int) -> int:

@@ -185,10 +185,8 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         self.eigenvalues_: Rows = embedding.eigenvalues.astype(dtype)
         self.eigenvectors_: Rows = (coordinates / np.where(roots > 0, roots, 1.0)).astype(dtype)
         self.explained_variance_ratio_: Rows = embedding.explained_variance_ratio.astype(dtype)
-        self.negative_part_, self.error_estimate_ = (
-            embedding.negative_part,
-            embedding.error_estimate,
-        )
+        self.negative_part_ = embedding.negative_part
+        self.error_estimate_ = embedding.error_estimate
         return coordinates.astype(dtype, copy=False)
 
     def _resolved(self, rows: Rows, seed: int) -> Kernel:

@@ -1,5 +1,7 @@
 """Exact kernel PCA, from the stored matrix where it fits and matrix-free where it does not."""
 
+from functools import partial
+
 import numpy as np
 
 from kernelsweep.common import costs
@@ -15,7 +17,9 @@ class CentredKernel:
     """Multiplies by Kc."""
 
     def __init__(self, X: Rows, kernel: Kernel, stored: Floats | None) -> None:
-        self._gram = gram = Gram(X, kernel, centred=True)
+        # Made anew for `whole`, since a kept one would hold its copy of the rows.
+        self._gram = partial(Gram, X, kernel, centred=True)
+        gram = self._gram()
         self.matrix, self.diagonal = gram.multiplier(stored), gram.diagonal()
         self.size, self.noise = len(X), 0.0
         self.row_means = np.empty(0)  # Found along with the first product, to save a pass.
@@ -33,7 +37,7 @@ class CentredKernel:
         return centred
 
     def whole(self) -> Floats:
-        require_representable(matrix := self._gram.matrix())
+        require_representable(matrix := self._gram().matrix())
         self._note_means(matrix.mean(axis=1))
         matrix -= self.row_means
         matrix -= matrix.mean(axis=1, keepdims=True)
@@ -54,7 +58,7 @@ def exact_components(X: Rows, kernel: Kernel, count: int, stored: Floats | None)
         costs.solver_seconds(rows, columns, max(block, count), keep),
         f"exact kernel PCA of {rows:,} rows",
     )
-    if keep and stored is None and count < rows:
+    if keep and stored is None and not eigen.is_solved_whole(rows, count, block):
         centred.matrix.store()
     values, vectors, negative_part = eigen.leading(centred, count, block)
     vectors = (vectors - vectors.mean(axis=1, keepdims=True)).T

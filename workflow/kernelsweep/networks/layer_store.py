@@ -16,9 +16,9 @@ from numpy.lib import format as npy
 from kernelsweep.common.arrays import Rows, as_strings
 from kernelsweep.common.atomic import atomic_write
 from kernelsweep.common.named_layers import Layers
+from kernelsweep.common.stored_arrays import NOTES_MARK
 from kernelsweep.data.readers.layers import read_layers
 from kernelsweep.data.readers.source import FileSource
-from kernelsweep.data.readers.stored_arrays import NOTES_MARK
 from kernelsweep.kernels.keywords import public
 
 

@@ -34,12 +34,8 @@ class Recorder:
         self._model = unwrapped(model)
         self._is_named = layers is not None
         self._modules = dict(blocks(self._model) if layers is None else named(self._model, layers))
-        self._keep, self._mask, self._reduce, self._forward = (
-            keep,
-            mask,
-            reduce,
-            forward or _forward,
-        )
+        self._keep, self._mask, self._reduce = keep, mask, reduce
+        self._forward = forward or _forward
         self._calls, self._first_calls = Counter[str](), Counter[str]()
         self._is_kept, self._pooled = dict[str, bool](), dict[str, None]()
         self._size = 0

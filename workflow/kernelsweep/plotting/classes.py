@@ -15,10 +15,10 @@ from kernelsweep.plotting.lettering import number
 from kernelsweep.plotting.points import Look, distinct_looks
 from kernelsweep.plotting.shading import color_scale, colorbar, colormap
 from kernelsweep.plotting.sheet import Sheet
+from kernelsweep.plotting.style import MOST_LOOKS
 
 _MOST_CLASSES = 20
 _COMMONEST = 10
-_MOST_LOOKS = 156  # Pairs of a colour and a marker.
 _SHADES = 32
 _OTHER = Look("#c4c4c4", background=True)
 _UNLABELLED = Look("#969696", "X", background=True)
@@ -98,7 +98,7 @@ def by_group(groups: ArrayLike, count: int, title: str = "") -> Classes:
     codes, distinct = pd.factorize(np.asarray(groups, dtype=object), use_na_sentinel=False)
     if len(distinct) <= _MOST_CLASSES or len(codes) != count:
         return replace(by_label(groups, count), title=title or "Group")
-    looks = distinct_looks(min(len(distinct), _MOST_LOOKS))
+    looks = distinct_looks(min(len(distinct), MOST_LOOKS))
     names = dict(enumerate(map(_name, distinct[:_COMMONEST])))
     title = f"{title or 'Group'} ({_COMMONEST} of {len(distinct):,})"
     return Classes(codes % len(looks), looks, names, title)

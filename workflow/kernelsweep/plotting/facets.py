@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -58,13 +58,18 @@ def numbers(table: pd.DataFrame, column: str) -> NDArray[np.float64]:
 
 def group(table: pd.DataFrame, columns: Sequence[str]) -> Groups:
     require(table, *columns)
-    codes = np.zeros(len(table), dtype=np.intp)
-    for name in columns:
-        own, values = table[name].factorize(use_na_sentinel=False)
-        codes, _ = pd.factorize(codes * len(values) + own)
-    firsts = table[list(columns)].iloc[np.unique(codes, return_index=True)[1]].astype(object)
-    keys = firsts.where(firsts.notna(), None).to_numpy().tolist()
+    codes, keys = distinct_rows(table[list(columns)])
     return Groups(codes, [describe(columns, key) for key in keys])
+
+
+def distinct_rows(table: pd.DataFrame) -> tuple[Indices, list[list[Any]]]:
+    """Each row's index among them, and their values, with None for what is missing."""
+    codes = np.zeros(len(table), dtype=np.intp)
+    for _name, column in table.items():
+        own, values = column.factorize(use_na_sentinel=False)
+        codes, _ = pd.factorize(codes * len(values) + own)
+    firsts = table.iloc[np.unique(codes, return_index=True)[1]].astype(object)
+    return codes, firsts.where(firsts.notna(), None).to_numpy().tolist()
 
 
 def facet(
@@ -87,10 +92,16 @@ def facet(
     return sheet, [panel for panel in panels if panel.rows.size]
 
 
+def only_value(table: pd.DataFrame, column: str, rows: Indices) -> str:
+    """What these rows hold in the column, or nothing where they hold several values."""
+    values = table[column].iloc[rows].dropna().unique() if column in table else []
+    return str(values[0]) if len(values) == 1 else ""
+
+
 def score_name(table: pd.DataFrame, rows: Indices) -> str:
     """The measure that these rows hold, or just "Score" where they hold several."""
-    measures = table["measure"].iloc[rows].dropna().unique() if "measure" in table else []
-    return describe(["measure"], [measures[0]])[0] if len(measures) == 1 else heading("score")
+    measure = only_value(table, "measure", rows)
+    return describe(["measure"], [measure])[0] if measure else heading("score")
 
 
 def is_bounded(table: pd.DataFrame, rows: Indices) -> list[bool]:

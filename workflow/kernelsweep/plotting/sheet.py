@@ -94,10 +94,8 @@ class Sheet:
                 legend_x, legend_y = (width - box.width) / 2, height - self._gap / 2
             else:
                 width += box.width + self._gap
-            height, widest = (
-                max(height, legend_y + box.height + self._gap),
-                box.width + 2 * self._gap,
-            )
+            height = max(height, legend_y + box.height + self._gap)
+            widest = box.width + 2 * self._gap
         if heading:
             room = style().size[0] if style().size else width
             heading.set_text(wrap(heading.get_text(), room - 2 * self._gap, points=11))

@@ -21,6 +21,7 @@ _COLORS = (
 )
 # One more marker than colours, so that no pair repeats when the colours do.
 _MARKERS = "o^sXDvP*<>phd"
+MOST_LOOKS = len(_COLORS) * len(_MARKERS)
 
 _SETTINGS: dict[Any, Any] = {
     **{key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"},
@@ -76,7 +77,7 @@ style = _IN_FORCE.get
 
 @contextmanager
 def styled(own: Style | None = None) -> Iterator[None]:
-    """Apply a style, or else the one in force, for a block; as a decorator, for a call."""
+    """Apply a style, or else the one in force, for a block."""
     own = own or style()
     require_font(own.font)
     settings: dict[Any, Any] = {

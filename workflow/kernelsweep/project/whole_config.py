@@ -192,9 +192,9 @@ class Config(Section):
         for name in {n for each in self.analyses.values() if each.split for n in each.data}:
             dataset = self.datasets[name]
             files = (place.path(file) for key, file in dataset.files() if key == "file")
-            for key in sorted(dataset.model_fields_set & _TABLES_ONLY):
-                if not place.held and any(map(holds_named_arrays, files)):
-                    raise problem("this is for tables, and not for layers", "datasets", name, key)
+            keys = dataset.model_fields_set & _TABLES_ONLY
+            if keys and not place.held and any(map(holds_named_arrays, files)):
+                raise problem("this is for tables, and not for layers", "datasets", name, min(keys))
 
 
 def _check_columns(analysis: Analysis, of_data: set[str], of_settings: set[str]) -> None:

@@ -16,6 +16,7 @@ from kernelsweep.plotting.facets import (
     facet,
     is_bounded,
     numbers,
+    only_value,
     require,
 )
 from kernelsweep.plotting.labels import describe
@@ -37,7 +38,7 @@ def draw(table: pd.DataFrame, *, panels: Sequence[str] = (), title: str | None =
     scores = numbers(table, "score")
     (down, xs), (across, ys) = (table[name].factorize(use_na_sentinel=False) for name in "xy")
     is_square = max(len(xs), len(ys)) <= max(_LONGEST_STRIP, 10 * min(len(xs), len(ys)))
-    bounded = "measure" in table and all(is_bounded(table, np.arange(len(table))))
+    bounded = _is_from_0_to_1(table, np.arange(len(table)))
     side = 0.38 if bounded else 0.62  # Inches, for two decimals or for any number.
     cells = CellGrid(list(map(str, xs)), list(map(str, ys)), square=side if is_square else 0)
     if "measure" in table and "measure" not in panels and table["measure"].nunique() > 1:
@@ -50,7 +51,7 @@ def draw(table: pd.DataFrame, *, panels: Sequence[str] = (), title: str | None =
         means = [
             cell_means(scores[p.rows], down[p.rows], across[p.rows], cells.shape) for p in alike
         ]
-        is_fixed = all(is_bounded(table, alike[0].rows)) and "measure" in table
+        is_fixed = _is_from_0_to_1(table, alike[0].rows)
         scale = color_scale(
             means, scales.Scale(0, 1) if is_fixed else scales.linear(np.append(means, 0))
         )
@@ -59,7 +60,8 @@ def draw(table: pd.DataFrame, *, panels: Sequence[str] = (), title: str | None =
             annotated = cells.draw(
                 axes, values, scale, fixed if is_fixed or 0.1 <= size < 10 else brief
             )
-            axes.set(ylabel=_only(table, "x_network", own), xlabel=_only(table, "y_network", own))
+            axes.set_ylabel(only_value(table, "x_network", own))
+            axes.set_xlabel(only_value(table, "y_network", own))
             if "measure" in panels or axes is sheet.corner:
                 colorbar(axes, scale, ", ".join([name, *_kernel(table, alike)]))
             if tested:
@@ -70,13 +72,12 @@ def draw(table: pd.DataFrame, *, panels: Sequence[str] = (), title: str | None =
     return sheet.finish(title)
 
 
-def _only(table: pd.DataFrame, column: str, rows: Indices) -> str:
-    values = table[column].iloc[rows].dropna().unique() if column in table else []
-    return str(values[0]) if len(values) == 1 else ""
+def _is_from_0_to_1(table: pd.DataFrame, rows: Indices) -> bool:
+    return "measure" in table and all(is_bounded(table, rows))
 
 
 def _kernel(table: pd.DataFrame, panels: list[Panel]) -> list[str]:
-    name = _only(table, "kernel", np.concatenate([panel.rows for panel in panels]))
+    name = only_value(table, "kernel", np.concatenate([panel.rows for panel in panels]))
     return [f"{phrase} kernel" for phrase in describe(["kernel"], [name or None])]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernelsweep.common.arrays import as_array
-from kernelsweep.common.tokens import Loader
+from kernelsweep.common.stored_arrays import Loader
 from kernelsweep.data.readers.table import Numbers, Texts
 
 WHOLE_ARRAY = ""  # The name of a file's main matrix, where that is not taken apart.

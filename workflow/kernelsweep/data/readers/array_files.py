@@ -14,10 +14,9 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from kernelsweep.common.arrays import as_array
-from kernelsweep.common.tokens import Loader
+from kernelsweep.common.stored_arrays import NOTES_MARK, Loader, StoredArrays
 from kernelsweep.data.readers import limits
 from kernelsweep.data.readers.source import HDF5_SUFFIXES, files_in
-from kernelsweep.data.readers.stored_arrays import NOTES_MARK, StoredArrays
 
 
 def list_arrays(path: Path, turned: bool = False) -> StoredArrays:
@@ -136,8 +135,10 @@ def _hdf5(path: Path) -> StoredArrays:
 def _idx(path: Path) -> StoredArrays:
     import idx2numpy
 
-    content = io.BytesIO(limits.unpacked_bytes(path))
-    return StoredArrays({path.stem: partial(idx2numpy.convert_from_file, content)})
+    def load() -> Any:
+        return idx2numpy.convert_from_file(io.BytesIO(limits.unpacked_bytes(path)))
+
+    return StoredArrays({path.stem: load})
 
 
 _OPENERS: dict[str, Callable[[Path], StoredArrays]] = {

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from kernelsweep.common.stored_arrays import StoredArrays
 from kernelsweep.data.readers import limits
 from kernelsweep.data.readers.array_column import WHOLE_ARRAY, ArrayColumn
 from kernelsweep.data.readers.codes import Codes
@@ -24,11 +25,13 @@ def open_table(
     Its `own` are surely its, and those that are `mentioned` may be another file's.
     """
     codes, turned = Codes(source.missing), source.is_transposed(path)
-    if holds_named_arrays(path):
-        return replace(_named_arrays(path, source), codes=codes)
-    if is_array_file(path):
+    if holds_named_arrays(path) or is_array_file(path):
+        arrays = pooled_arrays(path, source)
+        # A mask may show a lone array to be a stack of layers.
+        if holds_named_arrays(path) or len(arrays.loaders) > 1:
+            return replace(_named_arrays(path, arrays), codes=codes)
         named = [*own, *filter(str.isdigit, mentioned)]
-        return replace(_lone_array(path, source, named), codes=codes)
+        return replace(_lone_array(path, arrays, named), codes=codes)
     if source.mask:
         find_mask(source, {})  # To refuse one that no file has.
     with limits.reading(path):
@@ -64,16 +67,12 @@ def _read(path: Path, source: FileSource, named: Sequence[str]) -> Table:
     return read_text(path, source, named)
 
 
-def _named_arrays(path: Path, source: FileSource) -> Table:
-    own = pooled_arrays(path, source)
+def _named_arrays(path: Path, own: StoredArrays) -> Table:
     columns = {name: ArrayColumn(load) for name, load in own.loaders.items()}
     return Table(path, columns, tuple(own.notes), on_request=own.on_request, are_arrays=True)
 
 
-def _lone_array(path: Path, source: FileSource, named: Sequence[str]) -> Table:
-    own = pooled_arrays(path, source)
-    if len(own.loaders) > 1:  # A stack of layers, which the mask has shown it to be.
-        return _named_arrays(path, source)
+def _lone_array(path: Path, own: StoredArrays, named: Sequence[str]) -> Table:
     [load], notes = own.loaders.values(), tuple(own.notes)
     array = load()
     if not array.size or not array.ndim:

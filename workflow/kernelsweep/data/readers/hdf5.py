@@ -10,8 +10,8 @@ import numpy as np
 from natsort import natsorted
 
 from kernelsweep.common.arrays import Rows
+from kernelsweep.common.stored_arrays import StoredArrays
 from kernelsweep.data.readers import limits
-from kernelsweep.data.readers.stored_arrays import StoredArrays
 
 _COORDINATE = "it is a coordinate"
 _BARE_DIMENSION = b"This is a netCDF dimension but not a netCDF variable"

@@ -11,9 +11,9 @@ import numpy as np
 from scipy.io import matlab
 
 from kernelsweep.common.arrays import as_array
+from kernelsweep.common.stored_arrays import StoredArrays
 from kernelsweep.common.wording import listing
 from kernelsweep.data.readers import limits
-from kernelsweep.data.readers.stored_arrays import StoredArrays
 
 _NUMBERS = (b"double", b"single", b"logical", b"int", b"uint")
 

@@ -26,7 +26,7 @@ def drop_incomplete_rows(
             missing = variable.missing()
             if missing.any() and (missing := missing[file.rows]).any():
                 if not allowed:
-                    raise missing_value(file.table, variable, int(file.rows[missing.argmax()]))
+                    raise _missing_value(file.table, variable, int(file.rows[missing.argmax()]))
                 if id(variable) in spared:
                     gaps += 1
                 else:
@@ -58,7 +58,7 @@ def refuse_codes(table: Table, variables: Sequence[TypedColumn]) -> None:
     )
 
 
-def missing_value(table: Table, variable: TypedColumn, row: int) -> ValueError:
+def _missing_value(table: Table, variable: TypedColumn, row: int) -> ValueError:
     advice = f"Correct it, or set {option('drop_missing')} to drop such rows."
     if variable.levels and (text := read_texts(table, variable.name).strings()[row]):
         advice += f" If {str(text)!r} is a category, name the column in {option('categorical')}."

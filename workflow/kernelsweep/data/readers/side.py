@@ -102,10 +102,8 @@ def _side_by_side(blocks: Sequence[NDArray[Any]]) -> NDArray[Any]:
         parts = (sparse.csr_array(getattr(block, "matrix", block)) for block in blocks)
         return as_array(sparse.hstack(list(parts)))
     limits.check_size("the table", sum(block.nbytes for block in blocks))
-    width, dtype = (
-        sum(block.shape[1] for block in blocks),
-        np.result_type(*{b.dtype for b in blocks}),
-    )
+    width = sum(block.shape[1] for block in blocks)
+    dtype = np.result_type(*{block.dtype for block in blocks})
     whole, turned = np.empty((len(blocks[0]), width), dtype), [block.T for block in blocks]
 
     def fill(rows: slice) -> None:

@@ -75,7 +75,7 @@ def parse_table(
     """
     if source.decimal not in (None, ".", ","):
         raise ValueError(f"{option('decimal')} must be '.' or ','.")
-    gaps = {"", *Codes(source.missing).words("")}
+    gaps = set(Codes(source.missing).words(""))
     rows = [
         Row(line, ["NA" if c and c in gaps else c for c in cells])
         for line, cells in first_rows(text, delimiter)
@@ -96,10 +96,8 @@ def parse_table(
     start = sum(map(len, islice(io.BytesIO(text), above)))
     if text.find(b"#", start) >= 0 and not is_word(data[0].cells[0]):
         text, count = _LATER_COMMENT.subn(COMMENT.encode(), text[start:])
-        start, notes = (
-            0,
-            notes + [f"skipped {count:,} lines of comments among the data."] * bool(count),
-        )
+        start = 0
+        notes += [f"skipped {count:,} lines of comments among the data."] if count else []
     end, footer = _find_end(text, start, delimiter, width)
     notes += [f"skipped a summary or footnote below the data: {listing([f])}." for f in footer]
 

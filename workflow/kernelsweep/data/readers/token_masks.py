@@ -6,10 +6,10 @@ from itertools import chain
 from pathlib import Path
 
 from kernelsweep.common.arrays import Rows, as_array
-from kernelsweep.common.tokens import MASK, Loader, over_tokens
+from kernelsweep.common.stored_arrays import Loader, StoredArrays
+from kernelsweep.common.tokens import MASK, over_tokens
 from kernelsweep.data.readers.array_files import list_arrays
 from kernelsweep.data.readers.source import FileSource, holds_named_arrays, option
-from kernelsweep.data.readers.stored_arrays import StoredArrays
 from kernelsweep.data.readers.table import tidy
 
 
@@ -19,8 +19,8 @@ def pooled_arrays(path: Path, source: FileSource) -> StoredArrays:
     if not (mask := find_mask(source, {path: loaders})):
         return StoredArrays(loaders, own.on_request, own.notes)
     arrays = {name: as_array(load()) for name, load in loaders.items()}
-    loaders, left_out, notes = over_tokens(arrays, *mask)
-    return StoredArrays(loaders, own.on_request | left_out, own.notes + notes)
+    found = over_tokens(arrays, *mask)
+    return StoredArrays(found.loaders, own.on_request | found.on_request, own.notes + found.notes)
 
 
 def find_mask(

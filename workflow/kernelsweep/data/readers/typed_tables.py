@@ -29,7 +29,8 @@ def read_parquet(path: Path) -> Table:
     shapes = map(pyarrow.parquet.read_metadata, parts)
     limits.check_size("the table", sum(8 * each.num_rows * each.num_columns for each in shapes))
     if not path.is_dir():
-        return arrow_table(path, pyarrow.parquet.ParquetFile(path).read())
+        with pyarrow.parquet.ParquetFile(path) as file:
+            return arrow_table(path, file.read())
     from pyarrow import dataset
 
     # Without this, a column that the first part lacks would be lost.

@@ -43,7 +43,7 @@ def _as_columns(given: Any) -> Floats:
         columns = {f"given's {name!r}": column for name, column in given.items()}
     elif np.ndim(given) == 2:
         array = as_array(given) if hasattr(given, "dtype") else np.array(given, dtype=object)
-        columns = {f"given's column {k}": np.asarray(array)[:, k] for k in range(array.shape[1])}
+        columns = {f"given's column {k}": each for k, each in enumerate(np.asarray(array).T)}
     else:
         columns = {"given": given}
     if not columns:
