@@ -12,6 +12,8 @@ from kernelsweep.dependence.route import Grid, inner_products
 from kernelsweep.features.approximation import APPROXIMATIONS, Approximation
 from kernelsweep.kernels.resolver import Request, resolve
 
+pytestmark = pytest.mark.every_device
+
 
 def products(data, sigmas, how=None):
     x, y = resolve([Request("side", X, "rbf", s) for X, s in zip(data, sigmas, strict=True)])

@@ -9,6 +9,8 @@ from sklearn.metrics.pairwise import cosine_distances
 
 import kernelsweep as ks
 
+pytestmark = pytest.mark.every_device
+
 X, NOISE = np.random.default_rng(0).normal(size=(2, 60, 3))
 Y = X + NOISE
 HOLE = np.arange(60) == 4

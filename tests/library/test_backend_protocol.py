@@ -11,7 +11,7 @@ import reference
 from kernelsweep.backends import formulas
 from kernelsweep.backends.choice import active
 from kernelsweep.backends.cpu import engine, placement
-from kernelsweep.backends.protocol import Backend
+from kernelsweep.backends.protocol import ArrayLibrary, Backend
 
 METRICS = {"SQUARED_DISTANCE": "sqeuclidean", "DISTANCE": "euclidean", "MANHATTAN": "cityblock"}
 
@@ -39,6 +39,8 @@ def unit(kernel):
 
 class Dense:
     """It holds whole matrices."""
+
+    pace, library, put, fetch, empty = 1, np, *map(staticmethod, (np.asarray, np.asarray, np.empty))
 
     def place(self, X, geometry, *, centred, summed=False):
         def against(rows):
@@ -81,10 +83,7 @@ class Dense:
 
     def multiplier(self, placed, profile, stored):
         K = evaluate(profile, placed.bases)
-        return SimpleNamespace(entries=K.size, width=1, store=lambda: K, times=lambda V: V @ K)
-
-    def product(self, left, right):
-        return left @ right
+        return SimpleNamespace(fits=bool, width=1, store=lambda: K, times=lambda V: V @ K)
 
     def census(self, placed, low, high):
         bases = placed.bases[np.triu_indices(placed.rows, 1)]
@@ -127,7 +126,10 @@ def test_the_answer_is_the_same(call, monkeypatch):
         active.reset(token)
 
 
-def test_both_have_every_method():
-    methods = {name for name in vars(Backend) if not name.startswith("_")}
-    assert methods == {name for name in vars(Dense) if not name.startswith("_")}
-    assert methods <= set(vars(engine))
+def test_each_has_every_member():
+    from kernelsweep.backends.gpu.card import Card
+
+    members = {*dir(Backend), *Backend.__annotations__, *ArrayLibrary.__annotations__}
+    members = {name for name in members if not name.startswith("_")}
+    assert members == {name for name in vars(Dense) if not name.startswith("_")}
+    assert members <= set(vars(engine)) & set(vars(Card))

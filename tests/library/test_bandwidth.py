@@ -9,6 +9,8 @@ from kernelsweep.common.arrays import standardize
 from kernelsweep.kernels import bandwidth
 from kernelsweep.kernels.rules import CONVENTIONS
 
+pytestmark = pytest.mark.every_device
+
 RULES = [("scott", None), ("silverman", None), ("median", None), ("mean", None)]
 RULES += [("median", 15), ("mean", 15), ("median", 0.1), ("median", 100), ("mean", 50)]
 
@@ -43,6 +45,7 @@ def test_the_median_is_exact_across_many_tiles(kind, n, d):
 
 @pytest.mark.parametrize("kind", reference.HARD_KINDS)
 @pytest.mark.parametrize("unit", [1e-30, 1, 1e30])
+@pytest.mark.cpu_only
 def test_many_percents_at_once_equal_each_alone(kind, unit):
     X = reference.hard_data(kind, 300)[0] * unit
     percents = [0.1, 10, 50, 90, 100]

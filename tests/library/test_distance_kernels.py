@@ -10,6 +10,8 @@ from sklearn.metrics.pairwise import euclidean_distances, laplacian_kernel
 import kernelsweep as ks
 import reference
 
+pytestmark = pytest.mark.every_device
+
 PEERS = {
     "matern 0.5": ({"kernel": "matern", "smoothness": 0.5}, 2.0, Matern(2.0, nu=0.5)),
     "matern 1.5": ({"kernel": "matern"}, 2.0, Matern(2.0, nu=1.5)),
@@ -149,6 +151,7 @@ def test_embeddings_and_their_saved_models(options, sigma, peer, tmp_path):
 
 @pytest.mark.parametrize("approximation", ["fourier", "nystrom"])
 @pytest.mark.parametrize("name", [name for name in PEERS if name != "distance"])
+@pytest.mark.cpu_only
 def test_approximations_approach_the_exact_score(name, approximation):
     (options, sigma, _), (X, Y) = PEERS[name], reference.hard_data("plain", 800)
     options = options | {"sigma_x": sigma, "sigma_y": sigma, "unbiased": True}

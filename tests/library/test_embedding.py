@@ -19,6 +19,8 @@ from kernelsweep.kpca import eigen
 from kernelsweep.kpca.embedding import Embedding, fit_embedding, represent
 from kernelsweep.kpca.subspace import embedding_error
 
+pytestmark = pytest.mark.every_device
+
 R = np.random.default_rng
 DIGITS = load_digits().data / 16
 METHODS = [None, "fourier", "nystrom"]

@@ -13,6 +13,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import kernelsweep as ks
 
+pytestmark = pytest.mark.every_device
+
 R = np.random.default_rng
 
 

@@ -7,6 +7,8 @@ from kernelsweep.features.approximation import Approximation
 from kernelsweep.features.maps import FeatureMap, feature_map
 from kernelsweep.kernels.catalogue import KERNELS, Rbf
 
+pytestmark = pytest.mark.every_device
+
 R = np.random.default_rng
 
 

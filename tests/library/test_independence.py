@@ -15,6 +15,8 @@ from kernelsweep.common.threads import watcher
 from kernelsweep.dependence.grouping import Grouping
 from kernelsweep.dependence.inference.shuffles import Shuffles, seed_of
 
+pytestmark = pytest.mark.every_device
+
 MEDIAN = {"sigma_x": "median"}
 ONE_KERNEL = [
     MEDIAN,
@@ -151,6 +153,7 @@ def test_a_kernel_that_vanishes_gives_a_pvalue_of_one(method, x, note):
 
 
 @pytest.mark.parametrize("method", METHODS)
+@pytest.mark.cpu_only
 def test_the_thread_count_changes_no_bit(method, monkeypatch):
     X, Y = R(0).normal(size=(2, 1500, 1))
     nulls = []
@@ -161,6 +164,7 @@ def test_the_thread_count_changes_no_bit(method, monkeypatch):
     assert nulls[0] == nulls[1] != nulls[2]
 
 
+@pytest.mark.cpu_only
 def test_work_that_will_not_fit_is_refused_with_the_way_out(monkeypatch):
     monkeypatch.setenv("KERNELSWEEP_MEMORY_MB", "4000")
     with pytest.raises(ValueError, match=r"80,000 rows needs 25\.6 GB.*nystrom"):
@@ -168,12 +172,14 @@ def test_work_that_will_not_fit_is_refused_with_the_way_out(monkeypatch):
 
 
 @pytest.mark.filterwarnings("error")
+@pytest.mark.cpu_only
 def test_hours_of_work_are_announced(monkeypatch):
     monkeypatch.setenv("KERNELSWEEP_THREADS", "1")
     with pytest.raises(SlowWorkWarning, match="hours"):
         ks.independence_test(*R(0).normal(size=(2, 2000)), permutations=10**7, **MEDIAN)
 
 
+@pytest.mark.cpu_only
 def test_progress_is_reported():
     labels = []
     token = watcher.set(lambda results, _, label: labels.append(label) or results)

@@ -8,6 +8,8 @@ import kernelsweep as ks
 import reference
 from kernelsweep.dependence import exact
 
+pytestmark = pytest.mark.every_device
+
 
 def assert_near_reach(ends, scores, share):
     """The end that is nearer to 0 or 1 is the plain jackknife's, and the other lies beyond it."""
@@ -39,6 +41,7 @@ def test_it_counts_what_a_row_does_to_the_bandwidths():
     ("n", "columns", "options"),
     [(3000, 1, {"gamma": 0.5}), (3000, 2, {"kernel": "linear"}), (10_000, 2, {"kernel": "poly"})],
 )
+@pytest.mark.cpu_only
 def test_every_route_gives_the_interval_of_the_walk(n, columns, options, monkeypatch):
     X, Y = reference.hard_data("plain", n, columns)
     with monkeypatch.context() as patch:

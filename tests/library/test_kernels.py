@@ -6,6 +6,8 @@ from sklearn.metrics import pairwise_kernels
 import kernelsweep as ks
 import reference
 
+pytestmark = pytest.mark.every_device
+
 
 @pytest.mark.parametrize(("n", "d"), [(7, 1), (300, 5), (800, 130)])
 @pytest.mark.parametrize(

@@ -9,6 +9,8 @@ from sklearn.metrics.pairwise import rbf_kernel
 import kernelsweep as ks
 import reference
 
+pytestmark = pytest.mark.every_device
+
 quadratic = RationalQuadratic(2.0, alpha=0.7)
 
 

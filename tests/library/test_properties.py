@@ -25,6 +25,8 @@ options = st.builds(
     st.booleans(),
 )
 
+pytestmark = pytest.mark.every_device
+
 
 @given(datasets, options)
 def test_symmetry_and_bounds(data, options):

@@ -8,6 +8,8 @@ import kernelsweep as ks
 import reference
 from kernelsweep.kernels.rules import CONVENTIONS
 
+pytestmark = pytest.mark.every_device
+
 
 def all_scores(X, Y, **options):
     return {

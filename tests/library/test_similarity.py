@@ -13,6 +13,8 @@ from kernelsweep.dependence.route import Grid, inner_products
 from kernelsweep.features.moments import FeatureRows
 from kernelsweep.kernels.resolver import Request, RuleOptions, kernel_input, resolve
 
+pytestmark = pytest.mark.every_device
+
 ONE_PAIR = np.array([[0, 1]])
 
 
@@ -91,6 +93,7 @@ def test_layers_in_the_feature_form_across_panels():
     ("shape", "dtype", "fortran"),
     [((100, 8, 100, 100), "float16", False), ((500_000, 4, 4), "float32", True)],
 )
+@pytest.mark.cpu_only
 def test_mapped_activations_are_never_loaded_whole(tmp_path, monkeypatch, shape, dtype, fortran):
     monkeypatch.setenv("KERNELSWEEP_THREADS", "1")
     values = (300 + 20 * R(0).random(shape, dtype=np.float32)).astype(dtype)

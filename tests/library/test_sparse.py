@@ -14,7 +14,10 @@ from kernelsweep.common.outliers import resistant_moments
 from kernelsweep.common.sparse import SparseRows
 
 R = np.random.default_rng
-pytestmark = pytest.mark.filterwarnings("ignore::kernelsweep.common.errors.CollapsedKernelWarning")
+pytestmark = [
+    pytest.mark.every_device,
+    pytest.mark.filterwarnings("ignore::kernelsweep.common.errors.CollapsedKernelWarning"),
+]
 
 
 def draw(rows, columns, density, seed=0):

@@ -21,6 +21,9 @@ class Base(Enum):
     GIVEN = auto()  # The rows are those of the kernel matrix.
 
 
+DISTANCES = Base.SQUARED_DISTANCE, Base.DISTANCE, Base.MANHATTAN
+
+
 class Geometry(NamedTuple):
     """A base, between rows that are first divided by `scales`: one for each column, or row."""
 
@@ -40,6 +43,9 @@ EXPONENTIAL = 0.0  # 2^max(rate·base, limit)
 POWER = 2.0  # (rate·base + constant)^limit
 TANH = 3.0  # tanh(rate·base + constant)
 DAMPED = 4.0  # (1 + t + constant·t²)·exp(−t), where exp(−t) is as for EXPONENTIAL
+
+# Below this share of |x|² + |y|², the product form of a distance has lost four digits.
+CANCELLED = 1e-4
 
 LOG2_E = math.log2(math.e)
 _UNDERFLOW = -1023.0  # At this limit the exponential is exactly zero.

@@ -9,7 +9,7 @@ import numpy as np
 from kernelsweep.backends import host
 from kernelsweep.backends.choice import active
 from kernelsweep.backends.formulas import Base, Geometry
-from kernelsweep.common.arrays import Floats, binary_unit
+from kernelsweep.common.arrays import Floats, Rows, binary_unit
 
 _KEEP_ALL_PAIRS = 20_000
 
@@ -91,7 +91,7 @@ class ColumnDistances(_Ranked):
 class RowDistances(_Ranked):
     """Between rows of several columns, which the back end counts without keeping."""
 
-    def __init__(self, X: Floats) -> None:
+    def __init__(self, X: Rows) -> None:
         self._backend = active.get()
         self._placed = self._backend.place(X, Geometry(Base.SQUARED_DISTANCE), centred=True)
         self.rows, self.unit, self._values = len(X), self._placed.unit, X.size // len(X)

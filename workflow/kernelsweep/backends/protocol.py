@@ -1,7 +1,8 @@
 """What a back end supplies: whole reductions over pairs of rows, and never a single tile.
 
-Arrays go in and come out as NumPy's. Everything that takes time linear in the rows (calibration,
-finishing, measures, nulls, the eigensolver) lies above this seam, and is written once.
+Arrays go in and come out as NumPy's, though rows may be `TensorRows`. Everything that takes time
+linear in the rows (calibration, finishing, measures, nulls, the eigensolver) lies above this seam,
+and is written once.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -47,16 +48,33 @@ class UnitKernel(NamedTuple):
 class Multiplier(Protocol):
     """Products with a kernel matrix, which is computed afresh for each until it is stored."""
 
-    entries: int  # How many numbers `store` would keep.
     width: int  # So many vectors cost no more than one.
 
-    def store(self) -> Floats: ...
+    def fits(self, beside: float) -> bool:
+        """Whether it can be stored, while the solver takes so many bytes."""
+
+    def store(self) -> Floats | None:
+        """What is returned may be given as `stored` to another multiplier of the same matrix."""
 
     def times(self, vectors: Floats) -> Floats:
         """`vectors @ K`."""
 
 
-class Backend(Protocol):
+class ArrayLibrary(Protocol):
+    """Float64 arrays where the back end computes, for sums that are plain matrix products."""
+
+    library: Any  # NumPy, or one with the same `subtract` and `einsum`.
+
+    def put(self, rows: Rows) -> Any: ...
+
+    def fetch(self, array: Any) -> Floats: ...
+
+    def empty(self, shape: tuple[int, ...]) -> Any: ...
+
+
+class Backend(ArrayLibrary, Protocol):
+    pace: int  # About how many times sooner than a core it walks.
+
     def place(self, X: Rows, geometry: Geometry, *, centred: bool, summed: bool = False) -> Placed:
         """`centred` allows bases that lack terms which centring removes.
 
@@ -99,9 +117,6 @@ class Backend(Protocol):
     def diagonal(self, placed: Any, profile: Profile) -> Floats: ...
 
     def multiplier(self, placed: Any, profile: Profile, stored: Floats | None) -> Multiplier: ...
-
-    def product(self, left: Rows, right: Rows) -> Rows:
-        """`left @ right`, of one float type."""
 
     def census(self, placed: Any, low: float, high: float) -> tuple[list[int], Floats]:
         """How many bases of pairs are < low, ≤ low and ≤ high; and those strictly between."""

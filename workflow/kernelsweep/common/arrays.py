@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from kernelsweep.common.errors import MissingValueError
 from kernelsweep.common.sparse import SparseRows, compact
+from kernelsweep.common.tensors import TensorRows, of_tensor
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
-Rows = NDArray[Any]  # Numbers of any precision, perhaps still on disk; or `SparseRows`.
+Rows = NDArray[Any]  # Numbers of any precision, perhaps still on disk; `SparseRows`; `TensorRows`.
 
 _WIDEST_TEXT = 64
 
@@ -32,11 +33,10 @@ def as_rows(data: ArrayLike, name: str = "X") -> Rows:
 
 def as_array(data: Any, name: str = "X") -> Rows:
     """From any library's array, in its own shape. A value under a mask becomes a missing one."""
-    if isinstance(data, SparseRows):
+    if hasattr(data, "detach"):
+        data = of_tensor(data)
+    if isinstance(data, SparseRows | TensorRows):
         return data  # type: ignore[return-value]
-    if hasattr(data, "detach"):  # A torch tensor, perhaps with a gradient or in bfloat16.
-        data = data.detach().cpu()
-        data = data.float() if data.is_floating_point() and data.element_size() < 4 else data
     if hasattr(data, "columns") and hasattr(data, "sparse") and not np.any(_fill_values(data)):
         data = data.sparse.to_coo()
     if hasattr(data, "toarray"):
@@ -94,6 +94,8 @@ def incomplete_rows(rows: Rows) -> NDArray[np.bool_]:
     """Those with a missing or infinite value. A memory-mapped array is never copied whole."""
     if isinstance(rows, SparseRows):
         return rows.row_sums(~np.isfinite(rows.values)) > 0
+    if isinstance(rows, TensorRows):
+        return rows.incomplete()
     if rows.dtype.kind != "f" or not len(rows):
         return np.zeros(len(rows), np.bool_)
     step = 1 + 500_000 // max(rows[0].size, 1)
@@ -195,7 +197,7 @@ def ranks(columns: Rows) -> Floats:
 
 def column_moments(X: Floats) -> tuple[Floats, Floats]:
     """Each column's mean and ddof-0 deviation, which is exactly 0 where the column is constant."""
-    if isinstance(X, SparseRows):
+    if isinstance(X, SparseRows | TensorRows):
         return X.moments()
     shifted = X - X[0]
     reach = np.maximum(shifted.max(axis=0), -shifted.min(axis=0))

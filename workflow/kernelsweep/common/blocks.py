@@ -1,6 +1,6 @@
 """Reading rows of any numeric type a block at a time, so that they are never copied whole."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,17 @@ from kernelsweep.common.threads import for_each
 
 def row_blocks(rows: int, height: int = 512) -> list[slice]:
     return [slice(top, min(top + height, rows)) for top in range(0, rows, height)]
+
+
+def wanted_blocks(
+    wanted: NDArray[np.bool_], height: int, width: int
+) -> Iterator[tuple[Indices, Indices]]:
+    """Some rows and columns at a time, which together cover the cells that are `wanted`."""
+    rows = np.flatnonzero(wanted.any(axis=1))
+    for top in range(0, len(rows), height):
+        columns = np.flatnonzero(wanted[rows[top : top + height]].any(axis=0))
+        for left in range(0, len(columns), width):
+            yield rows[top : top + height], columns[left : left + width]
 
 
 def stacked(function: Callable[[Rows], Rows], X: Rows, width: int, label: str = "") -> Floats:
@@ -42,7 +53,7 @@ def some_columns(X: Rows, most: int) -> Rows:
     if isinstance(X, SparseRows):
         fullest = np.argsort(-np.bincount(X.columns, minlength=X.width), kind="stable")
         return np.asarray(X[:, np.sort(fullest[:most])])
-    return spaced(X.T, most).T
+    return X[:, :: -(-X.shape[1] // most)]
 
 
 def row_keys(X: Rows) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 from kernelsweep.common.arrays import Floats, Rows
 from kernelsweep.common.blocks import row_blocks
 from kernelsweep.common.stored_arrays import StoredArrays
+from kernelsweep.common.tensors import TensorRows
 from kernelsweep.common.threads import in_order
 from kernelsweep.common.wording import listing
 
@@ -52,6 +53,8 @@ def by_token(array: Rows, shape: tuple[int, ...]) -> Rows | None:
 
 def token_means(sequences: Rows, kept: Rows) -> Floats:
     """NaN for a sample with no token. What lies under the padding counts for nothing."""
+    if isinstance(sequences, TensorRows):
+        return sequences.token_means(kept)
 
     @np.errstate(invalid="ignore")
     def of_rows(rows: slice) -> Floats:

@@ -78,12 +78,12 @@ class Confounders:
                 own, (basis, mixing, overlap, shrinkage) = best == k, smoothers[k]
                 shrunk = parts[k][:, own] * shrinkage[penalty[own]].T
                 slopes[:, own] -= overlap @ shrunk
-                terms.append((own, basis, mixing @ shrunk))
+                terms.append((own, basis.combining(mixing @ shrunk)))
 
         def of_rows(rows: slice) -> Rows:
             fit = self._linear[rows] @ slopes
-            for own, basis, weights in terms:
-                fit[:, own] += basis.combine(self._Z[rows], weights)
+            for own, smooth in terms:
+                fit[:, own] += smooth(self._Z[rows])
             return np.asarray(fit, X.dtype)
 
         return np.concatenate(list(in_order(of_rows, row_blocks(n, _BLOCK_ROWS))))

@@ -13,6 +13,7 @@ from kernelsweep.common import costs
 from kernelsweep.common.arrays import Floats
 from kernelsweep.common.blocks import row_blocks
 from kernelsweep.common.memory import fits, require_memory
+from kernelsweep.common.tensors import TensorRows
 from kernelsweep.common.threads import in_order
 from kernelsweep.dependence.bump_form import bump_form, bumps_of
 from kernelsweep.dependence.centring import U_CENTRED
@@ -34,7 +35,8 @@ _PAIRS_IN_A_WALK = 32
 def exact_products(family: Family, pairs: Pairs, by_row: bool = False) -> Floats:
     """A table for each setting and pair."""
     rows = len(family[0][0].data)
-    forms = [form for form, fewest in _FORMS if rows >= fewest]
+    pace = active.get().pace
+    forms = [form for form, fewest in _FORMS if rows >= fewest * pace]
     if not (linear := _linear_form(family[0], pairs, by_row)) and not forms:
         return _walked(family, pairs, by_row)
     tables = np.full((len(family), len(pairs), 3, 3 + rows * by_row), np.nan)
@@ -89,8 +91,9 @@ def walk_over(family: Family, pairs: Pairs) -> tuple[Walk, list[int]]:
 
 
 def require_room(operands: Sequence[Operand]) -> None:
+    copied = [each.data for each in operands if each.kernel.base is not Base.LINEAR]
     require_memory(
-        8 * sum([each.data.size for each in operands if each.kernel.base is not Base.LINEAR]),
+        8 * sum([data.size for data in copied if not isinstance(data, TensorRows)]),
         "holding the arrays in float64",
         "the linear kernel reads them a piece at a time; or pass fewer arrays or rows",
     )
@@ -123,7 +126,8 @@ def _bump_form(operands: Sequence[Operand], pairs: Pairs, by_row: bool) -> Short
 
 
 def _low_rank_form(operands: Sequence[Operand], pairs: Pairs, by_row: bool) -> Shortcut:
-    found = certified_features(operands, pairs, rank_worth_trying(len(operands[0].data)))
+    most = rank_worth_trying(len(operands[0].data) / active.get().pace)
+    found = certified_features(operands, pairs, most)
     places, own = _among(pairs, found)
     if not own:
         return None
@@ -134,7 +138,7 @@ def _low_rank_form(operands: Sequence[Operand], pairs: Pairs, by_row: bool) -> S
     return places, tables
 
 
-# In the order tried, each with the rows from which it beats a walk.
+# In the order tried, each with the rows from which it beats a walk on the CPU.
 _FORMS = (_sorted_form, 1000), (_bump_form, 2000), (_low_rank_form, 10_000)
 
 

@@ -1,4 +1,7 @@
-"""Every measure, as arithmetic on the nine inner products. To add one, add a record."""
+"""Every measure, as arithmetic on the nine inner products. To add one, add a record.
+
+A formula that is plain arithmetic serves for tensors too, and so gives the measure its gradient.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -18,7 +21,7 @@ class Measure(NamedTuple):
 
 
 def _cosine(own_x: float, cross: float, own_y: float, rows: int) -> float:
-    return max(-1.0, min(1.0, cross / math.sqrt(own_x) / math.sqrt(own_y)))
+    return cross / own_x**0.5 / own_y**0.5  # type: ignore[no-any-return]
 
 
 MEASURES = {
@@ -47,7 +50,9 @@ def score(
             f"{measure} is undefined: {_why_flat(products[2 * side], names[side])}"
         )
     value = formula(own_x, cross, own_y, rows)
-    if exponent and value and not normalised:
+    if normalised:
+        return max(-1.0, min(1.0, value))
+    if exponent and value:
         require_finite_sums(math.inf if math.frexp(value)[1] + exponent > 1024 else 0.0)
         return math.ldexp(value, exponent)
     return value

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kernelsweep.backends.choice import Device, using
 from kernelsweep.common.errors import CollapsedKernelWarning, MissingValueError
 from kernelsweep.common.indexes import require_aligned
 from kernelsweep.common.named_layers import Arrays, Layers, as_layers, pooled, sequences_in
@@ -50,6 +51,7 @@ def cka_matrix(
     per_dimension: bool = False,
     convention: str = "distance",
     seed: int = 0,
+    device: Device = None,
     **parameters: float | None,
 ) -> "pd.DataFrame":
     """The CKA of each of some arrays, such as a network's layers, with each of some others.
@@ -85,22 +87,24 @@ def cka_matrix(
     >>> ks.cka_matrix({"first": first, "relu": np.maximum(first, 0)}).round(2).values.tolist()
     [[1.0, 0.72], [0.72, 1.0]]
     """
-    sides = _pooled_sides([xs] if ys is None else [xs, ys], [mask, mask_y])
-    require_aligned({repr(key): array for side in sides for key, array in side.items()})
-    requests, faults = zip(*(_requests(side, kernel, sigma) for side in sides), strict=True)
-    rule = RuleOptions(percent, per_dimension, convention, seed=seed)
-    asked = [request for side in requests for request in side.values()]
-    operands = list(map(in_range, resolve(asked, parameters, rule)))
-    grid = Grid(operands[: len(requests[0])], operands[len(requests[0]) :])
-    if (rows := grid.common_rows()) < FEWEST_UNBIASED_ROWS and unbiased:
-        raise ValueError(f"unbiased measures need at least 4 rows, and there are {rows}")
-    if interval and not unbiased:
-        raise ValueError("only unbiased CKA has an interval")
-    if interval:
-        question = Question(grid, Structure(), [each.data for each in operands], [], [])
-        found, ends = with_intervals(grid, Designer(question, False, exchangeable), LEVEL)
-    else:
-        [found] = inner_products([grid])
+    given = [xs] if ys is None else [xs, ys]
+    with using(device, *(array for side in given for array in as_layers(side).values())):
+        sides = _pooled_sides(given, [mask, mask_y])
+        require_aligned({repr(key): array for side in sides for key, array in side.items()})
+        requests, faults = zip(*(_requests(side, kernel, sigma) for side in sides), strict=True)
+        rule = RuleOptions(percent, per_dimension, convention, seed=seed)
+        asked = [request for side in requests for request in side.values()]
+        operands = list(map(in_range, resolve(asked, parameters, rule)))
+        grid = Grid(operands[: len(requests[0])], operands[len(requests[0]) :])
+        if (rows := grid.common_rows()) < FEWEST_UNBIASED_ROWS and unbiased:
+            raise ValueError(f"unbiased measures need at least 4 rows, and there are {rows}")
+        if interval and not unbiased:
+            raise ValueError("only unbiased CKA has an interval")
+        if interval:
+            question = Question(grid, Structure(), [each.data for each in operands], [], [])
+            found, ends = with_intervals(grid, Designer(question, False, exchangeable), LEVEL)
+        else:
+            [found] = inner_products([grid])
     products, measure = found.values.tolist(), "cka" + "_unbiased" * unbiased
     down, across = list(requests[0]), list(requests[-1])
     scores, undefined = np.empty((len(down), len(across))), {}

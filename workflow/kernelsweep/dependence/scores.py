@@ -1,12 +1,16 @@
 """HSIC, CKA and KA."""
 
 import math
+import sys
 import warnings
-from typing import Self
+from collections.abc import Iterable, Mapping
+from typing import Any, Self, cast
 
 from numpy.typing import ArrayLike
 
+from kernelsweep.backends.choice import Device, using
 from kernelsweep.common.errors import CollapsedKernelWarning
+from kernelsweep.common.tensors import resident
 from kernelsweep.dependence.measures import collapses, error_estimate, score
 from kernelsweep.dependence.route import Grid, inner_products
 from kernelsweep.features.approximation import Approximation, approximation_of
@@ -14,7 +18,6 @@ from kernelsweep.kernels.keywords import public
 from kernelsweep.kernels.rescaling import in_range
 from kernelsweep.kernels.resolver import (
     KernelLike,
-    Operand,
     RuleOptions,
     SigmaLike,
     requested_pair,
@@ -50,6 +53,7 @@ def hsic(
     approximation: str | None = None,
     n_features: int = 1000,
     seed: int = 0,
+    device: Device = None,
     **parameters: float | None,
 ) -> float:
     """The Hilbert–Schmidt independence criterion of X and Y.
@@ -61,7 +65,8 @@ def hsic(
     Returns
     -------
     float
-        With `approximation`, it has an `error_estimate`: about how far it is from exact.
+        With `approximation`, it has an `error_estimate`: about how far it is from exact. Where X,
+        Y or a sigma is a tensor that requires a gradient, it is a tensor that has one.
 
     Examples
     --------
@@ -70,12 +75,12 @@ def hsic(
     0.0316
     """
     rule = RuleOptions(percent, per_dimension, convention, shared, seed)
-    pair = resolve(requested_pair(X, Y, (kernel, kernel_y), (sigma_x, sigma_y)), parameters, rule)
-    return _score(
+    measure, how = (
         "hsic_unbiased" if unbiased else "hsic",
-        pair,
         approximation_of(approximation, n_features, seed),
     )
+    given = X, Y, sigma_x, sigma_y
+    return _score(measure, given, (kernel, kernel_y), parameters, rule, how, device)
 
 
 @public
@@ -95,6 +100,7 @@ def cka(
     approximation: str | None = None,
     n_features: int = 1000,
     seed: int = 0,
+    device: Device = None,
     **parameters: float | None,
 ) -> float:
     """Centred kernel alignment: `hsic`, scaled so that a data set scores 1 against itself.
@@ -108,7 +114,8 @@ def cka(
     Returns
     -------
     float
-        With `approximation`, it has an `error_estimate`: about how far it is from exact.
+        With `approximation`, it has an `error_estimate`: about how far it is from exact. Where X,
+        Y or a sigma is a tensor that requires a gradient, it is a tensor that has one.
 
     Examples
     --------
@@ -117,12 +124,12 @@ def cka(
     (0.322, 0.242)
     """
     rule = RuleOptions(percent, per_dimension, convention, shared, seed)
-    pair = resolve(requested_pair(X, Y, (kernel, kernel_y), (sigma_x, sigma_y)), parameters, rule)
-    return _score(
+    measure, how = (
         "cka_unbiased" if unbiased else "cka",
-        pair,
         approximation_of(approximation, n_features, seed),
     )
+    given = X, Y, sigma_x, sigma_y
+    return _score(measure, given, (kernel, kernel_y), parameters, rule, how, device)
 
 
 @public
@@ -141,6 +148,7 @@ def ka(
     approximation: str | None = None,
     n_features: int = 1000,
     seed: int = 0,
+    device: Device = None,
     **parameters: float | None,
 ) -> float:
     """Kernel alignment: the cosine between the two kernel matrices, with no centring.
@@ -152,7 +160,8 @@ def ka(
     Returns
     -------
     float
-        With `approximation`, it has an `error_estimate`: about how far it is from exact.
+        With `approximation`, it has an `error_estimate`: about how far it is from exact. Where X,
+        Y or a sigma is a tensor that requires a gradient, it is a tensor that has one.
 
     Examples
     --------
@@ -161,19 +170,53 @@ def ka(
     0.838
     """
     rule = RuleOptions(percent, per_dimension, convention, shared, seed)
-    pair = resolve(requested_pair(X, Y, (kernel, kernel_y), (sigma_x, sigma_y)), parameters, rule)
-    return _score("ka", pair, approximation_of(approximation, n_features, seed))
+    given, how = (X, Y, sigma_x, sigma_y), approximation_of(approximation, n_features, seed)
+    return _score("ka", given, (kernel, kernel_y), parameters, rule, how, device)
 
 
-def _score(measure: str, pair: list[Operand], approximation: Approximation | None) -> float:
-    pair = list(map(in_range, pair))
-    [(values, corrected)] = inner_products([Grid(pair[:1], pair[1:], approximation)])
+def _score(
+    measure: str,
+    given: tuple[Any, Any, Any, Any],
+    kernels: tuple[KernelLike, KernelLike | None],
+    parameters: Mapping[str, Any],
+    rule: RuleOptions,
+    approximation: Approximation | None,
+    device: Device,
+) -> float:
+    """`given` is X, Y and their sigmas."""
+    if trains := _wants_gradient(given):
+        _require_differentiable(kernels, approximation)
+    with using(device, *given):
+        pair = resolve(requested_pair(given[0], given[1], kernels, given[2:]), parameters, rule)
+        pair, place = list(map(in_range, pair)), resident.get()
+        [(values, corrected)] = inner_products([Grid(pair[:1], pair[1:], approximation)])
     [[products]], rows = values.tolist(), len(pair[0].data)
     value = score(
         measure, products, rows, exponent=(exponent := pair[0].exponent + pair[1].exponent)
     )
     if note := collapses(products, rows, "XY", [each.kernel.has_width for each in pair]):
         warnings.warn(note, CollapsedKernelWarning, stacklevel=4)
+    if trains:
+        from kernelsweep.dependence.gradients import with_gradient
+
+        return cast(float, with_gradient(value, measure, products, pair, given, rule, place))
     if corrected is None:
         return value
     return Estimate(value, error_estimate(measure, products, corrected.tolist(), rows, exponent))
+
+
+def _wants_gradient(given: Iterable[object]) -> bool:
+    if not (torch := sys.modules.get("torch")) or not torch.is_grad_enabled():
+        return False
+    return any(isinstance(each, torch.Tensor) and each.requires_grad for each in given)
+
+
+def _require_differentiable(
+    kernels: Iterable[KernelLike | None], approximation: Approximation | None
+) -> None:
+    if approximation or any(map(callable, kernels)):
+        what = "an approximate score" if approximation else "a score with your own kernel function"
+        raise ValueError(
+            f"{what} has no gradient, and these tensors require one. For its value alone, pass "
+            "`x.detach()`; to train, use an exact score with a built-in or precomputed kernel"
+        )

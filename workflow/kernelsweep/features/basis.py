@@ -2,17 +2,19 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
-from functools import cached_property
-from typing import Any, ClassVar
+from functools import partial
+from typing import Any, ClassVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kernelsweep.backends import host
 from kernelsweep.backends.choice import active
 from kernelsweep.common.arrays import Floats, Rows, as_floats, unit_rows
 from kernelsweep.common.sparse import SparseRows
+from kernelsweep.common.tensors import TensorRows, on_host
 from kernelsweep.kernels.gram import Gram
 from kernelsweep.kernels.kernel import Kernel
 from kernelsweep.kernels.resolver import kind_of
@@ -36,10 +38,9 @@ class Basis(ABC):
     def values(self, rows: Rows) -> Values:
         """A new array with each function's value at each row."""
 
-    def combine(self, rows: Rows, weights: Floats) -> Floats:
-        """`values(rows) @ weights`."""
-        combined: Floats = self.values(rows) @ weights
-        return combined
+    def combining(self, weights: Floats) -> Callable[[Rows], Floats]:
+        """The function `values(rows) @ weights`, for any number of threads to call."""
+        return lambda rows: self.values(rows) @ weights
 
     def to_arrays(self) -> Arrays:
         return {"basis": np.array(self.tag), **plain_fields(self)}
@@ -85,9 +86,7 @@ class FourierBasis(Basis):
         scaled /= self.sigmas
         far = np.flatnonzero(np.einsum("ij,ij->i", points, points) > _FAR**2)
         far_points, points[far] = points[far], 0.0
-        waves = active.get().product(
-            points.astype(self.frequencies.dtype, copy=False), self.frequencies
-        )
+        waves = host.product(points.astype(self.frequencies.dtype, copy=False), self.frequencies)
         np.cos(waves, out=waves)
         if len(far):
             waves[far] = np.cos(far_points @ self.frequencies)
@@ -103,9 +102,18 @@ class LandmarkBasis(Basis):
     landmarks: Rows
     kernel: Kernel
 
-    @cached_property
+    @property
     def gram(self) -> Gram:
-        return Gram(self.landmarks, self.kernel, centred=True)
+        """Kept for as long as the back end stays the same."""
+        backend, gram = vars(self).get("_placed", (None, None))
+        if backend is not active.get():
+            gram = Gram(self.landmarks, self.kernel, centred=True)
+            vars(self)["_placed"] = active.get(), gram
+        return cast(Gram, gram)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds nothing of a device, so that it opens on any machine."""
+        return LandmarkBasis, (on_host(self.landmarks), self.kernel)
 
     @property
     def width(self) -> int:
@@ -114,8 +122,8 @@ class LandmarkBasis(Basis):
     def values(self, rows: Rows) -> Values:
         return self.gram.block(rows)
 
-    def combine(self, rows: Rows, weights: Floats) -> Floats:
-        return self.gram.block_times(rows, weights)
+    def combining(self, weights: Floats) -> Callable[[Rows], Floats]:
+        return partial(self.gram.block_times, weights=weights)
 
     def to_arrays(self) -> Arrays:
         return (
@@ -149,7 +157,7 @@ def _stored_kernel(arrays: Mapping[str, NDArray[Any]]) -> Kernel:
 def plain_fields(record: Any) -> Arrays:
     """The fields of a dataclass that are arrays, numbers or text."""
     values = {field.name: getattr(record, field.name) for field in fields(record)}
-    plain = np.ndarray | np.generic | int | float | str
+    plain = np.ndarray | TensorRows | np.generic | int | float | str
     arrays = {name: np.asarray(v) for name, v in values.items() if isinstance(v, plain)}
     for name, value in values.items():
         arrays |= value.to_arrays(name) if isinstance(value, SparseRows) else {}

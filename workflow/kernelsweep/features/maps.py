@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernelsweep.backends.choice import active
+from kernelsweep.backends import host
 from kernelsweep.backends.formulas import Base
 from kernelsweep.common.arrays import Floats, Indices, Rows, as_floats, middle, require_count
 from kernelsweep.common.blocks import sampled, spaced
@@ -49,7 +49,7 @@ class FeatureMap:
         with serial_blas:
             features = self.basis.values(rows)
             if self.mixing is not None:
-                features = active.get().product(features, self.mixing)
+                features = host.product(features, self.mixing)
         if self.level is not None:
             features += self.level
         return np.ascontiguousarray(features)

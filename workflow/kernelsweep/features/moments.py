@@ -3,9 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from kernelsweep.backends import host
+from kernelsweep.backends.choice import active
+from kernelsweep.backends.protocol import ArrayLibrary
 from kernelsweep.common.arrays import Floats, Indices, Rows, middle
 from kernelsweep.common.blocks import row_blocks
 from kernelsweep.common.threads import in_order, serial_blas
@@ -46,14 +50,13 @@ class Stack:
         self.width = self.size + len(members) + 1
 
     @np.errstate(over="ignore", invalid="ignore")
-    def block(self, rows: Chosen) -> Floats:
-        parts = [member.read(rows) for member in self.members]
-        block = np.empty((len(parts[0]), self.width))
-        for k, (member, start) in enumerate(zip(self.members, self.starts, strict=True)):
-            centred = np.subtract(
-                parts[k], member.centre, out=block[:, start : start + member.size]
-            )
-            block[:, self.size + k] = np.einsum("ij,ij->i", centred, centred)
+    def block(self, rows: Chosen, on: ArrayLibrary = host) -> Any:
+        parts = [on.put(member.read(rows)) for member in self.members]
+        block = on.empty((len(parts[0]), self.width))
+        for k, (member, start) in enumerate(zip(self.members, self.starts.tolist(), strict=True)):
+            centred = block[:, start : start + member.size]
+            on.library.subtract(parts[k], on.put(member.centre), out=centred)
+            block[:, self.size + k] = on.library.einsum("ij,ij->i", centred, centred)
         block[:, -1] = 1.0
         return block
 
@@ -65,11 +68,11 @@ def moments(left: Stack, right: Stack, label: str = "") -> Floats:
 
     @np.errstate(over="ignore", invalid="ignore")
     def of_piece(piece: int) -> Floats:
-        total = np.zeros((left.width, right.width))
+        on, total = active.get(), 0
         for rows in blocks[piece::pieces]:
-            block = left.block(rows)
-            total += block.T @ (block if right is left else right.block(rows))
-        return total
+            block = left.block(rows, on)
+            total += block.T @ (block if right is left else right.block(rows, on))
+        return on.fetch(total)
 
     with np.errstate(over="ignore", invalid="ignore"):
         return np.asarray(sum(in_order(of_piece, range(pieces), label=label)))

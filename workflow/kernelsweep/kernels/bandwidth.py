@@ -7,9 +7,18 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kernelsweep.backends.choice import Device, using
 from kernelsweep.backends.order_statistics import ColumnDistances, RowDistances
-from kernelsweep.common.arrays import Floats, Rows, as_finite_rows, as_floats, column_moments
+from kernelsweep.common.arrays import (
+    Floats,
+    Indices,
+    Rows,
+    as_finite_rows,
+    as_floats,
+    column_moments,
+)
 from kernelsweep.common.blocks import row_blocks, sampled
+from kernelsweep.common.tensors import TensorRows
 from kernelsweep.common.threads import in_order
 from kernelsweep.kernels.keywords import public
 from kernelsweep.kernels.rules import EXACT_ROWS, Rule
@@ -26,6 +35,7 @@ def estimate_sigma(
     per_dimension: bool = False,
     convention: str = "distance",
     seed: int = 0,
+    device: Device = None,
 ) -> Sigma:
     """The bandwidth that a rule chooses for X.
 
@@ -46,7 +56,8 @@ def estimate_sigma(
     2.0
     """
     chosen = Rule(rule, percent, per_dimension, convention)
-    [sigma] = estimate_sigmas(as_finite_rows(X), [chosen], seed)
+    with using(device, X):
+        [sigma] = estimate_sigmas(as_finite_rows(X), [chosen], seed)
     if np.isnan(sigma).all():
         raise ValueError("X is constant, so it has no bandwidth")
     return usable(sigma)
@@ -93,7 +104,9 @@ def _sigmas(X: Rows, rules: Sequence[Rule], seed: int) -> list[float]:
     statistics, unit = _pairwise_statistics(X, pairwise, seed) if pairwise else ({}, 1.0)
     plain = [rule for rule in rules if not rule.needs_pairs]
     if any(rule.name == "mean" or rule.convention != "notebook" for rule in plain):
-        spread = math.hypot(*column_moments(as_floats(X))[1]) * math.sqrt(rows / (rows - 1))
+        spread = math.hypot(
+            *column_moments(X if isinstance(X, TensorRows) else as_floats(X))[1]
+        ) * math.sqrt(rows / (rows - 1))
 
     def sigma(rule: Rule) -> float:
         if rule.needs_pairs:
@@ -120,26 +133,31 @@ def _pairwise_statistics(
     X: Rows, rules: Sequence[Rule], seed: int
 ) -> tuple[dict[tuple[str, float | None], float], float]:
     """Each (rule, percent)'s statistic of the squared distances, and the unit of length."""
-    X = as_floats(X if X.shape[1] == 1 else _sample(X, seed))
-    distances = ColumnDistances(X) if X.shape[1] == 1 else RowDistances(X)
+    X = X[rows_for_rules(X, seed)]
+    distances = ColumnDistances(as_floats(X)) if X.shape[1] == 1 else RowDistances(X)
     wanted = dict.fromkeys((rule.name, rule.percent) for rule in rules)
     statistics = {key: distances.median() for key in wanted if key[1] is None}
     for name in {name for name, percent in wanted if percent}:
-        ks = {percent: _rank(percent, len(X)) for own, percent in wanted if own == name and percent}
+        ks = {
+            percent: neighbour_rank(percent, len(X))
+            for own, percent in wanted
+            if own == name and percent
+        }
         found = distances.typical_neighbours(name, list(ks.values()))
         statistics.update(zip(((name, percent) for percent in ks), found, strict=True))
     return statistics, distances.unit
 
 
-def _sample(X: Rows, seed: int) -> Rows:
-    if len(X) <= EXACT_ROWS:
-        return X
+def rows_for_rules(X: Rows, seed: int) -> slice | Indices:
+    """Those whose pairs a rule looks at."""
+    if len(X) <= EXACT_ROWS or X.shape[1] == 1:
+        return slice(None)
     rows = sampled(len(X), EXACT_ROWS, seed)
     if _first_other(sample := X[rows]) is not None:
-        return sample
+        return rows
     # The few rows that differ were all missed.
     rows[-1] = (_first_other(X) or 0) if (X[0] == sample[0]).all() else 0
-    return X[rows]
+    return rows
 
 
 def _first_other(X: Rows) -> int | None:
@@ -150,7 +168,7 @@ def _first_other(X: Rows) -> int | None:
     return None
 
 
-def _rank(percent: float, rows: int) -> int:
+def neighbour_rank(percent: float, rows: int) -> int:
     # Through its decimal text: in floating point, 29% of 100 rounds down to 28.
     exact = int(percent) if percent == int(percent) else Fraction(str(percent))
     return min(max(int(exact * rows // 100), 1), rows - 1)

@@ -10,21 +10,22 @@ from kernelsweep.kernels.kernel import Kernel
 class Gram:
     def __init__(self, X: Rows, kernel: Kernel, *, centred: bool = False) -> None:
         """`centred` allows more precise values, which lack terms that centring removes."""
-        self._placed = active.get().place(X, kernel.geometry(), centred=centred)
+        self._backend = active.get()
+        self._placed = self._backend.place(X, kernel.geometry(), centred=centred)
         profile = kernel.profile(self._placed.unit, self._placed.columns)
         self.profile = profile.shifted() if centred else profile
 
     def block(self, rows: Rows) -> Floats:
-        return active.get().block(self._placed, self.profile, rows)
+        return self._backend.block(self._placed, self.profile, rows)
 
     def block_times(self, rows: Rows, weights: Floats) -> Floats:
-        return active.get().block_times(self._placed, self.profile, rows, weights)
+        return self._backend.block_times(self._placed, self.profile, rows, weights)
 
     def diagonal(self) -> Floats:
-        return active.get().diagonal(self._placed, self.profile)
+        return self._backend.diagonal(self._placed, self.profile)
 
     def multiplier(self, stored: Floats | None = None) -> Multiplier:
-        return active.get().multiplier(self._placed, self.profile, stored)
+        return self._backend.multiplier(self._placed, self.profile, stored)
 
     def matrix(self, rows: Rows | None = None) -> Floats:
         width = self._placed.rows
@@ -34,4 +35,4 @@ class Gram:
             f"a kernel matrix of {height:,} × {width:,}",
             "hsic, cka, ka and KernelPCA never form it, so pass them the data instead",
         )
-        return active.get().matrix(self._placed, self.profile, rows)
+        return self._backend.matrix(self._placed, self.profile, rows)

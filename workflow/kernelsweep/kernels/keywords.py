@@ -9,6 +9,7 @@ import textwrap
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+from kernelsweep.common.devices import MEANING
 from kernelsweep.common.wording import suggest
 from kernelsweep.kernels.catalogue import KERNELS, PARAMETERS, takers
 
@@ -73,6 +74,7 @@ _GLOSSARY = {
     "permutations": ("int", "How many draws of the null. No p-value is below 1 / (1 + this)."),
     "n_features": ("int", "The size of the approximation."),
     "seed": ("int", "Fixes every random draw, such as a rule's sample beyond 20,000 rows."),
+    "device": ("str", f"{MEANING}. By default the CPU, unless the data is already on a GPU."),
 } | {
     name: (key.type.__name__, f"{key.label} For {', '.join(f'`{k}`' for k in takers(name))}.")
     for name, key in PARAMETERS.items()

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kernelsweep.backends.choice import Device, using
 from kernelsweep.common.arrays import Floats, Rows, as_array, as_finite_rows
 from kernelsweep.kernels.gram import Gram
 from kernelsweep.kernels.keywords import public
@@ -29,6 +30,7 @@ def kernel_matrix(
     per_dimension: bool = False,
     convention: str = "distance",
     seed: int = 0,
+    device: Device = None,
     **parameters: float | None,
 ) -> Floats:
     """The kernel between each row of X and each row of Y.
@@ -48,15 +50,16 @@ def kernel_matrix(
     >>> ks.kernel_matrix([0.0, 1.0], sigma=1.0).round(3).tolist()
     [[1.0, 0.607], [0.607, 1.0]]
     """
-    x, y = (kernel_input(X, kernel), None) if Y is None else _comparable(X, Y, kernel)
-    rule = RuleOptions(percent, per_dimension, convention, seed=seed)
-    [operand] = resolve([Request("X", x, kernel, sigma)], parameters, rule)
-    if y is None:
-        return Gram(x, operand.kernel).matrix()
-    if np.ndim(operand.kernel.geometry().scales) == 2 and len(x) != len(y):
-        raise ValueError("a sigma per row needs as many rows in Y as in X")
-    x, _ = without_row_sigmas(x, operand.kernel)
-    return Gram(*without_row_sigmas(y, operand.kernel)).matrix(x)
+    with using(device, X, Y):
+        x, y = (kernel_input(X, kernel), None) if Y is None else _comparable(X, Y, kernel)
+        rule = RuleOptions(percent, per_dimension, convention, seed=seed)
+        [operand] = resolve([Request("X", x, kernel, sigma)], parameters, rule)
+        if y is None:
+            return Gram(x, operand.kernel).matrix()
+        if np.ndim(operand.kernel.geometry().scales) == 2 and len(x) != len(y):
+            raise ValueError("a sigma per row needs as many rows in Y as in X")
+        x, _ = without_row_sigmas(x, operand.kernel)
+        return Gram(*without_row_sigmas(y, operand.kernel)).matrix(x)
 
 
 def _comparable(X: ArrayLike, Y: ArrayLike, kernel: KernelLike) -> tuple[Rows, Rows]:

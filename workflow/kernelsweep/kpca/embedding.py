@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from kernelsweep.common.arrays import Floats, Rows, as_finite_rows, as_matrix, require_count
 from kernelsweep.common.blocks import sampled, stacked
+from kernelsweep.common.tensors import on_host
 from kernelsweep.common.threads import serial_blas
 from kernelsweep.features.approximation import Approximation
 from kernelsweep.features.basis import (
@@ -54,7 +55,7 @@ class Embedding:
         rows = as_finite_rows(X)
         if rows.shape[1] != self.columns:
             raise ValueError(f"X has {rows.shape[1]} columns; the embedding needs {self.columns}")
-        project = partial(self.basis.combine, weights=self.weights)
+        project = self.basis.combining(self.weights)
         coordinates = stacked(project, rows, len(self.offset), label="transform")
         coordinates += self.offset
         return coordinates
@@ -93,7 +94,8 @@ def represent(X: Rows, kernel: Kernel, approximation: Approximation | None = Non
         return feature_map(rows, kernel, approximation).to_arrays()
     if len(rows) > STORED_ROWS or _is_plain_pca(rows, kernel):
         return {}
-    return {"triangle": Gram(rows, kernel, centred=True).multiplier().store()}
+    stored = Gram(rows, kernel, centred=True).multiplier().store()
+    return {} if stored is None else {"triangle": stored}
 
 
 def fit_embedding(
@@ -135,7 +137,7 @@ def fit_embedding(
         offset=found.offset,
         basis=basis if plain_kernel is kernel else None,
         error_estimate=found.error_estimate,
-        example_rows=None if examples is None else X[examples],
+        example_rows=None if examples is None else on_host(X[examples]),
         example_coordinates=None if examples is None else found.coordinates[examples],
     )
     return embedding, found.coordinates

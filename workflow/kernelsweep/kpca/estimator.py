@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from kernelsweep.backends.choice import Device, using
 from kernelsweep.common.arrays import (
     Rows,
     as_array,
@@ -19,6 +20,7 @@ from kernelsweep.common.arrays import (
     require_finite,
 )
 from kernelsweep.common.keys import Key, keys_of
+from kernelsweep.common.tensors import TensorRows
 from kernelsweep.features.approximation import approximation_of
 from kernelsweep.kernels.catalogue import PARAMETERS
 from kernelsweep.kernels.kernel import Kernel
@@ -98,6 +100,7 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         approximation: str | None = None,
         n_features: int = 1000,
         random_state: int | np.random.RandomState | None = 0,
+        device: Device = None,
         remove_zero_eig: bool = False,
         fit_inverse_transform: bool = False,
         alpha: float = 1.0,
@@ -119,6 +122,7 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         self.approximation = approximation
         self.n_features = n_features
         self.random_state = random_state
+        self.device = device
         self.remove_zero_eig = remove_zero_eig
         self.fit_inverse_transform = fit_inverse_transform
         self.alpha = alpha
@@ -134,23 +138,29 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Fit to the rows of X, and return this estimator. `y` is ignored."""
-        self._fit(X)
+        with using(self.device, X):
+            self._fit(X)
         return self
 
     def fit_transform(self, X: ArrayLike, y: object = None) -> Rows:
         """Fit to the rows of X, and return their coordinates. `y` is ignored."""
-        return self._fit(X)
+        with using(self.device, X):
+            return self._fit(X)
 
     def transform(self, X: ArrayLike) -> Rows:
         """The coordinates of the rows of X; for a precomputed kernel, of their kernel values."""
         check_is_fitted(self)
-        rows, dtype = self._rows(X, reset=False)
-        return self.embedding_.transform(rows).astype(dtype, copy=False)
+        with using(self.device, X):
+            rows, dtype = self._rows(X, reset=False)
+            return self.embedding_.transform(rows).astype(dtype, copy=False)
 
     def inverse_transform(self, X: ArrayLike) -> Rows:
         """Rows that would lie near the coordinates X, by regression on the fitted rows."""
         check_is_fitted(self)
-        return self.embedding_.inverse_transform(X, self._preimage).astype(_dtype_for(as_rows(X)))
+        with using(self.device):
+            return self.embedding_.inverse_transform(X, self._preimage).astype(
+                _dtype_for(as_rows(X))
+            )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -203,13 +213,16 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         # scikit-learn's checks insist that a 1-D array be refused; a Series is surely a column.
         is_series = hasattr(X, "to_frame")
         if is_series or hasattr(X, "detach") or len(getattr(X, "shape", ())) > 2:
-            X = np.asarray(as_rows(X))
-        checked = check_array(
-            as_array(X) if np.ma.isMaskedArray(X) or isinstance(X, list) else X,
-            accept_sparse="csr",
-            ensure_all_finite=False,
-            ensure_min_samples=2 if reset else 1,
-        )
+            X = rows if isinstance(rows := as_rows(X), TensorRows) else np.asarray(rows)
+        fewest = 2 if reset else 1
+        checked = X
+        if not isinstance(X, TensorRows) or len(X) < fewest:  # The check would copy it to the host.
+            checked = check_array(
+                as_array(X) if np.ma.isMaskedArray(X) or isinstance(X, list) else X,
+                accept_sparse="csr",
+                ensure_all_finite=False,
+                ensure_min_samples=fewest,
+            )
         rows = np.asarray(as_rows(checked)) if self.kernel == "precomputed" else as_rows(checked)
         require_finite(rows, "X", getattr(X, "columns", None))
         validate_data(self, X, reset=reset, skip_check_array=True)

@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 
+from kernelsweep.backends.choice import active
 from kernelsweep.common import costs
 from kernelsweep.common.arrays import Floats, Rows, require_representable
-from kernelsweep.common.memory import fits
 from kernelsweep.kernels.gram import Gram
 from kernelsweep.kernels.kernel import Kernel
 from kernelsweep.kpca import eigen
@@ -50,12 +50,11 @@ class CentredKernel:
 def exact_components(X: Rows, kernel: Kernel, count: int, stored: Floats | None) -> Components:
     centred = CentredKernel(X, kernel, stored)
     rows, columns = len(X), 1 if kernel.reads == "matrix" else X.size // len(X)
-    room = 8 * centred.matrix.entries + eigen.working_memory(rows, 2 * count)
-    keep = stored is not None or fits(room)
+    keep = stored is not None or centred.matrix.fits(eigen.working_memory(rows, 2 * count))
     # Where the matrix is recomputed, more vectors add little to a pass and save whole passes.
     block = centred.matrix.width * (1 if keep else 1 + min(columns // 64, 20))
     costs.warn_if_slow(
-        costs.solver_seconds(rows, columns, max(block, count), keep),
+        costs.solver_seconds(rows, columns, max(block, count), keep) / active.get().pace,
         f"exact kernel PCA of {rows:,} rows",
     )
     if keep and stored is None and not eigen.is_solved_whole(rows, count, block):

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelsweep.backends.choice import active
+from kernelsweep.backends import host
 from kernelsweep.common import costs
 from kernelsweep.common.arrays import Floats, Rows, require_representable
 from kernelsweep.common.blocks import row_blocks, sampled, spaced, stacked
@@ -111,12 +111,10 @@ class FeaturePCA:
         weights = self._weights(axes).astype(self._origin.dtype)
         along = np.empty((len(self._X), axes.shape[1]), weights.dtype)
 
-        product = active.get().product
-
         def moments(block: slice) -> _Moments:
             values = self._values(self._X[block])
-            along[block] = product(values, weights)
-            return product(along[block].T, values), values.sum(axis=0), _squares(values)
+            along[block] = host.product(values, weights)
+            return host.product(along[block].T, values), values.sum(axis=0), _squares(values)
 
         images, mean, squares = self._summed(moments, 768)
         centre = mean @ weights
@@ -175,8 +173,7 @@ class FeaturePCA:
 
 
 def _covariance_times(weights: Values, values: Values) -> Values:
-    product = active.get().product
-    return product(product(values, weights).T, values)
+    return host.product(host.product(values, weights).T, values)
 
 
 def _squares(values: Values) -> float:

@@ -31,9 +31,11 @@ class Preimage:
         self._mean += self._weights.sum(axis=0)  # The basis gives the kernel less one.
 
     def __call__(self, coordinates: Floats) -> Floats:
+        rest = self._basis.combining(self._weights)
+
         def rows_at(points: Floats) -> Floats:
             linear: Floats = self._mean + points @ self._slopes
-            return linear + self._basis.combine(points, self._weights)
+            return linear + rest(points)
 
         return stacked(rows_at, coordinates - self._centre, len(self._mean))
 

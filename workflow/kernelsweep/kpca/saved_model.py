@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kernelsweep.backends.choice import Device, using
 from kernelsweep.common.archives import read_member, write_members
 from kernelsweep.common.arrays import Floats, as_finite_rows, as_rows, standardize
 from kernelsweep.common.atomic import atomic_write
@@ -47,7 +48,7 @@ class SavedModel:
     shift: Floats
     scale: Floats
 
-    def transform(self, X: ArrayLike) -> Floats:
+    def transform(self, X: ArrayLike, device: Device = None) -> Floats:
         """The coordinates of new rows, in the training file's units.
 
         A DataFrame that has all the training columns may have them in any order.
@@ -55,12 +56,15 @@ class SavedModel:
         table: Any = X
         if set(self.layout) <= set(getattr(table, "columns", ())):
             X = self._by_name(table)
-        rows = as_rows(X)
-        if rows.shape[1] != len(self.shift):
-            raise ValueError(f"X has {rows.shape[1]} columns; the model needs {len(self.shift)}")
-        if self.shift.any() or (self.scale != 1).any():
-            rows = standardize(rows, (self.shift, self.scale))
-        return self.embedding.transform(rows)
+        with using(device, X):
+            rows = as_rows(X)
+            if rows.shape[1] != len(self.shift):
+                raise ValueError(
+                    f"X has {rows.shape[1]} columns; the model needs {len(self.shift)}"
+                )
+            if self.shift.any() or (self.scale != 1).any():
+                rows = standardize(rows, (self.shift, self.scale))
+            return self.embedding.transform(rows)
 
     def to_bytes(self) -> bytes:
         if isinstance(getattr(self.embedding.basis, "kernel", None), Supplied):

@@ -17,7 +17,7 @@ from kernelsweep.backends.cpu.values import tile_values
 from kernelsweep.backends.formulas import Profile
 from kernelsweep.backends.protocol import Orders, Rounds, UnitKernel
 from kernelsweep.common.arrays import Floats, Indices
-from kernelsweep.common.blocks import row_blocks
+from kernelsweep.common.blocks import row_blocks, wanted_blocks
 from kernelsweep.common.threads import for_each, in_order, watched
 
 _PAIRS_WORTH_LANES = 8
@@ -34,20 +34,10 @@ def permuted_sums(
     if swapped:
         xs, ys, wanted = ys, xs, wanted.T
     height, width = (loops.TRIANGLES, WIDTH) if wanted.sum() >= _PAIRS_WORTH_LANES else (1, 1)
-    blocks = list(_blocks(wanted, height, width))
+    blocks = list(wanted_blocks(wanted, height, width))
     for rows, columns in watched(blocks, len(blocks), label="pairs"):
         sums = _block([xs[i] for i in rows], [ys[j] for j in columns], rounds, swapped)
         yield (columns, rows, sums.transpose(0, 2, 1)) if swapped else (rows, columns, sums)
-
-
-def _blocks(
-    wanted: NDArray[np.bool_], height: int, width: int
-) -> Iterator[tuple[Indices, Indices]]:
-    rows = np.flatnonzero(wanted.any(axis=1))
-    for top in range(0, len(rows), height):
-        columns = np.flatnonzero(wanted[rows[top : top + height]].any(axis=0))
-        for left in range(0, len(columns), width):
-            yield rows[top : top + height], columns[left : left + width]
 
 
 def _block(

@@ -11,7 +11,7 @@ from kernelsweep.backends.cpu.loops import overlaps
 from kernelsweep.backends.cpu.loops.padding import padded
 from kernelsweep.backends.cpu.multiply import product
 from kernelsweep.backends.cpu.tiles import BLAS_TILE, DIRECT_TILE
-from kernelsweep.backends.formulas import Base, Geometry
+from kernelsweep.backends.formulas import DISTANCES, Base, Geometry
 from kernelsweep.common.arrays import (
     Floats,
     Indices,
@@ -29,7 +29,6 @@ from kernelsweep.common.threads import in_order
 # Up to here, summing over the columns directly keeps up with BLAS, and it cannot cancel.
 DIRECT_COLUMNS = 128
 _COLUMNS_AT_A_TIME = 2048
-_DISTANCES = Base.SQUARED_DISTANCE, Base.DISTANCE, Base.MANHATTAN
 
 
 def place(X: Rows, geometry: Geometry, *, centred: bool, summed: bool = False) -> "Tiled":
@@ -37,7 +36,7 @@ def place(X: Rows, geometry: Geometry, *, centred: bool, summed: bool = False) -
     if scales is not None and scales.ndim == 2:
         X, scales = X / scales, None
     if isinstance(X, SparseRows) and base not in (Base.FUNCTION, Base.GIVEN):
-        if X.shift is None or base in _DISTANCES:  # A shift of every row changes no distance.
+        if X.shift is None or base in DISTANCES:  # A shift of every row changes no distance.
             return Overlaps(X, scales, base)
         X = np.asarray(X)
     match base:
@@ -75,7 +74,7 @@ class Tiled(ABC):
     def fill(self, points: Floats, left: int, right: int, out: Floats, upper: bool = False) -> None:
         """Write the bases of `points` against rows left..right to the corner of a `buffer` layer.
 
-        `left` is a multiple of the tile size. What lies beyond the corner is undefined, and with
+        `left` is a multiple of WIDTH. What lies beyond the corner is undefined, and with
         `upper`, so is what lies below its diagonal.
         """
 
@@ -223,9 +222,9 @@ class Overlaps(Tiled):
         super().__init__(len(X), X.shape[1], False)
         self._base, self._shift = base, X.shift
         self._terms = loops.GAPS if base is Base.MANHATTAN else loops.SQUARED_GAPS
-        self._terms = self._terms if base in _DISTANCES else loops.PRODUCTS
+        self._terms = self._terms if base in DISTANCES else loops.PRODUCTS
         self._scales = 1.0 if scales is None else scales
-        self.unit = binary_unit(X / self._scales) if base in _DISTANCES else 1.0
+        self.unit = binary_unit(X / self._scales) if base in DISTANCES else 1.0
         self.points = points = self.points_of(X)
         self._by_row = _compressed(points)
         self._by_column = _compressed(SparseRows.of(points.matrix.T))
@@ -246,7 +245,7 @@ class Overlaps(Tiled):
             loops.take_roots(out[: len(points)], right - left)
 
     def diagonal(self) -> Floats | float:
-        return 0.0 if self._base in _DISTANCES else self._norms
+        return 0.0 if self._base in DISTANCES else self._norms
 
     def pair_distances(self, pairs: Indices, out: Floats) -> None:
         overlaps.distances_of_sparse_pairs(self._by_row, pairs, out)

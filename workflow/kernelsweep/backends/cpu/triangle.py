@@ -11,6 +11,7 @@ from kernelsweep.backends.cpu.tiles import Tile, tiles_of, upper_runs
 from kernelsweep.backends.cpu.values import tile_values
 from kernelsweep.backends.formulas import Profile
 from kernelsweep.common.arrays import Floats
+from kernelsweep.common.memory import fits
 from kernelsweep.common.threads import for_each, in_order
 
 _PADDING = 32  # Whole lanes on every processor, so that a stored triangle can travel.
@@ -27,12 +28,15 @@ class Triangle:
         self._runs = upper_runs(self._rows, self._tile_size)
         areas = [_area(run) for run in self._runs]
         self._starts = dict(zip(self._runs, accumulate(areas, initial=0), strict=False))
-        self.entries = sum(areas)
+        self._entries = sum(areas)
+
+    def fits(self, beside: float) -> bool:
+        return fits(8 * self._entries + beside)
 
     def store(self) -> Floats:
         """Compute every tile once, and keep them end to end."""
-        spacious = np.empty(self.entries + 8)  # Unlike `buffer`, NumPy asks for huge pages.
-        stored = self._stored = spacious[-spacious.ctypes.data // 8 % 8 :][: self.entries]
+        spacious = np.empty(self._entries + 8)  # Unlike `buffer`, NumPy asks for huge pages.
+        stored = self._stored = spacious[-spacious.ctypes.data // 8 % 8 :][: self._entries]
 
         def keep(run: Tile) -> None:
             for tile in tiles_of(run, self._tile_size):

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kernelsweep.backends.cpu.loops.lanes import WIDTH
 from kernelsweep.backends.cpu.loops.padding import buffer
 from kernelsweep.backends.cpu.loops.profiles import apply_profile
 from kernelsweep.backends.cpu.placement import Tiled
@@ -22,9 +23,15 @@ def tile_values(
     return out[: len(points), : right - left]
 
 
+def between(placed: Tiled, profile: Profile, points: Floats, columns: slice) -> Floats:
+    """The values of `points` against any run of the placed rows."""
+    left, right = columns.start - columns.start % WIDTH, columns.stop
+    out = buffer(1, len(points), right - left)[0]
+    return tile_values(placed, profile, points, left, right, out)[:, columns.start - left :]
+
+
 def block(placed: Tiled, profile: Profile, rows: Rows) -> Floats:
-    points, out = placed.points_of(rows), buffer(1, len(rows), placed.rows)[0]
-    return tile_values(placed, profile, points, 0, placed.rows, out)
+    return between(placed, profile, placed.points_of(rows), slice(0, placed.rows))
 
 
 def block_times(placed: Tiled, profile: Profile, rows: Rows, weights: Floats) -> Floats:

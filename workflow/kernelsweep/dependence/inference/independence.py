@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kernelsweep.backends.choice import Device, using
 from kernelsweep.common.arrays import Floats
 from kernelsweep.common.errors import (
     CollapsedKernelWarning,
@@ -92,6 +93,7 @@ def independence_test(
     approximation: str | None = None,
     n_features: int = 1000,
     seed: int = 0,
+    device: Device = None,
     **parameters: float | None,
 ) -> IndependenceResult:
     """Test whether X and Y are independent, in the way that is valid for their rows.
@@ -116,18 +118,21 @@ def independence_test(
     0.001
     """
     rule = RuleOptions(percent, per_dimension, convention, shared, seed)
-    pair = requested_pair(X, Y, (kernel, kernel_y), (sigma_x, sigma_y), groups=groups, given=given)
-    how = approximation_of(approximation, n_features, seed)
-    question = posed(pair, parameters, rule, how, groups, given, difference)
-    sweep = sigma_x is None and sigma_y is None and rule == RuleOptions(seed=seed)
-    options = TestOptions(permutations, shift, exchangeable, sweep, seed)
-    try:
-        pvalue, _, method, doubt, drawn, _ = run_test(question, options)
-        null, evidence = drawn.alignments[1:], drawn.evidence
-    except TrendError as error:
-        pvalue, method, null, evidence = math.nan, "no test", np.empty(0), None
-        doubt = f"no p-value: {error}"
-    [(values, corrected)], rows = inner_products([question.grid]), question.grid.common_rows()
+    with using(device, X, Y):
+        pair = requested_pair(
+            X, Y, (kernel, kernel_y), (sigma_x, sigma_y), groups=groups, given=given
+        )
+        how = approximation_of(approximation, n_features, seed)
+        question = posed(pair, parameters, rule, how, groups, given, difference)
+        sweep = sigma_x is None and sigma_y is None and rule == RuleOptions(seed=seed)
+        options = TestOptions(permutations, shift, exchangeable, sweep, seed)
+        try:
+            pvalue, _, method, doubt, drawn, _ = run_test(question, options)
+            null, evidence = drawn.alignments[1:], drawn.evidence
+        except TrendError as error:
+            pvalue, method, null, evidence = math.nan, "no test", np.empty(0), None
+            doubt = f"no p-value: {error}"
+        [(values, corrected)], rows = inner_products([question.grid]), question.grid.common_rows()
     [[products]] = values.tolist()
     score("hsic_unbiased", products, rows)  # Refuses a kernel that overflows.
     statistic, reason = score_or_reason("cka_unbiased", products, rows)
@@ -166,6 +171,7 @@ def cka_interval(
     approximation: str | None = None,
     n_features: int = 1000,
     seed: int = 0,
+    device: Device = None,
     **parameters: float | None,
 ) -> tuple[float, float]:
     """A confidence interval for unbiased CKA, by the jackknife.
@@ -193,13 +199,18 @@ def cka_interval(
     if not 0 < level < 1:
         raise ValueError(f"level must lie between 0 and 1, such as 0.95, not {level!r}")
     rule = RuleOptions(percent, per_dimension, convention, shared, seed)
-    pair = requested_pair(X, Y, (kernel, kernel_y), (sigma_x, sigma_y), groups=groups, given=given)
-    how = approximation_of(approximation, n_features, seed)
-    question = posed(pair, parameters, rule, how, groups, given, difference)
-    if (rows := question.grid.common_rows()) < FEWEST_ROWS:
-        raise UndefinedError(f"an interval needs at least {FEWEST_ROWS} rows, and there are {rows}")
-    designer = Designer(question, shift, exchangeable)
-    (values, _), [[(low, high)]] = with_intervals(question.grid, designer, level)
+    with using(device, X, Y):
+        pair = requested_pair(
+            X, Y, (kernel, kernel_y), (sigma_x, sigma_y), groups=groups, given=given
+        )
+        how = approximation_of(approximation, n_features, seed)
+        question = posed(pair, parameters, rule, how, groups, given, difference)
+        if (rows := question.grid.common_rows()) < FEWEST_ROWS:
+            raise UndefinedError(
+                f"an interval needs at least {FEWEST_ROWS} rows, and there are {rows}"
+            )
+        designer = Designer(question, shift, exchangeable)
+        (values, _), [[(low, high)]] = with_intervals(question.grid, designer, level)
     score("cka_unbiased", products := values[0, 0].tolist(), rows)
     if math.isnan(low):
         designer.design(0, 1)  # Says why.

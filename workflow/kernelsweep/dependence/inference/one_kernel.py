@@ -47,7 +47,7 @@ def require_feasible(rows: int, draws: int, pairs: int = 1) -> None:
         what,
         "the default kernel and bandwidth, or approximation 'nystrom', need little memory",
     )
-    costs.warn_if_slow(costs.permutation_seconds(rows, draws, pairs), what)
+    costs.warn_if_slow(costs.permutation_seconds(rows, draws, pairs) / active.get().pace, what)
 
 
 def permuted_statistics(

@@ -15,11 +15,9 @@ from kernelsweep.backends.cpu.loops.lanes import (
     zeros,
 )
 from kernelsweep.backends.cpu.loops.padding import buffer, lanes_between
+from kernelsweep.backends.formulas import CANCELLED
 from kernelsweep.common.arrays import Floats
 from kernelsweep.common.jit import inline, loop
-
-# Below this share of |x|² + |y|², the product form of a distance has lost four digits.
-CANCELLED = 1e-4
 
 PRODUCTS, SQUARED_GAPS, GAPS = range(3)  # What `fill_directly` sums over the columns.
 

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelsweep.backends.cpu.loops.bases import CANCELLED, PRODUCTS, SQUARED_GAPS
+from kernelsweep.backends.cpu.loops.bases import PRODUCTS, SQUARED_GAPS
+from kernelsweep.backends.formulas import CANCELLED
 from kernelsweep.common.arrays import Floats
 from kernelsweep.common.jit import inline, loop
 

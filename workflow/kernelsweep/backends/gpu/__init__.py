@@ -1,0 +1,1 @@
+"""The GPU back end: PyTorch over large tiles, with Triton for what it cannot fuse."""
