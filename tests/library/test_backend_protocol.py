@@ -88,13 +88,15 @@ class Dense:
     def census(self, placed, low, high):
         bases = placed.bases[np.triu_indices(placed.rows, 1)]
         counts = [(bases < low).sum(), (bases <= low).sum(), (bases <= high).sum()]
-        return counts, bases[(low < bases) & (bases < high)]
+        return counts, [bases[(low < bases) & (bases < high)]]
 
     def pair_distances(self, placed, pairs):
         return placed.bases[tuple(pairs.T)]
 
-    def neighbours(self, placed, ks, rows=None, rough=False):
+    def neighbours(self, placed, ks, rows=None):
         return np.sort(placed.bases if rows is None else placed.bases[rows], axis=1)[:, ks]
+
+    rough_neighbours = neighbours
 
     def nearest_distinct(self, placed):
         return np.where(placed.bases > 0, placed.bases, np.inf).min(axis=1)

@@ -11,7 +11,7 @@ from sklearn.decomposition import PCA, KernelPCA
 from sklearn.metrics import pairwise_kernels
 
 import reference
-from kernelsweep.common.threads import serial_blas
+from kernelsweep.common.blas import serial_blas
 from kernelsweep.features.approximation import Approximation, approximation_of
 from kernelsweep.features.maps import feature_map
 from kernelsweep.kernels.catalogue import KERNELS, Rbf

@@ -61,7 +61,7 @@ def pair(X, Y, on_x, on_y):
 def test_tile_size_does_not_matter(data, tile_size):
     expected = inner_products([pair(*data, Rbf(3.0), Rbf(3.0))])[0].values
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(summing, "_tile_size", lambda *_: tile_size)
+        patch.setattr(summing, "_largest_tile", lambda *_: tile_size)
         found = inner_products([pair(*data, Rbf(3.0), Rbf(3.0))])[0].values
     np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-12)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kernelsweep.answers.options import Settings, dataset_of, figure_keys
-from kernelsweep.common.threads import serial_blas
+from kernelsweep.common.blas import serial_blas
 from kernelsweep.config.paths import Place
 from kernelsweep.project.loading import Keys, parse_config, parse_style
 from kernelsweep.project.project import Project

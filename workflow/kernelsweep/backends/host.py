@@ -8,7 +8,12 @@ import numpy as np
 from kernelsweep.backends.cpu.loops.calibration import OFFSETS, ROW_SUMS, calibrate, finish
 from kernelsweep.backends.cpu.loops.gather import shuffle, sum_chosen
 from kernelsweep.backends.cpu.loops.padding import buffer
-from kernelsweep.backends.cpu.loops.ranks import distances_to_earlier, neighbour_gaps, ranked_gaps
+from kernelsweep.backends.cpu.loops.ranks import (
+    count_values,
+    distances_to_earlier,
+    neighbour_gaps,
+    ranked_gaps,
+)
 from kernelsweep.backends.cpu.loops.windows import WINDOW, add_bump_products, bump_forms
 from kernelsweep.backends.cpu.multiply import product
 from kernelsweep.common.arrays import Floats, Rows

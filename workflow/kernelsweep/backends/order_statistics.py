@@ -2,16 +2,20 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from kernelsweep.backends import host
 from kernelsweep.backends.choice import active
 from kernelsweep.backends.formulas import Base, Geometry
-from kernelsweep.common.arrays import Floats, Rows, binary_unit
+from kernelsweep.backends.protocol import Census
+from kernelsweep.common.arrays import Floats, Indices, Rows, binary_unit
+from kernelsweep.common.threads import in_order
 
-_KEEP_ALL_PAIRS = 20_000
+_KEEP_ALL, _PARTITIONED = 20_000, 200_000
+_FEWEST_ROUGH_ROWS = 400
 
 
 class _Ranked(ABC):
@@ -78,8 +82,7 @@ class ColumnDistances(_Ranked):
 
     def _neighbours(self, ks: Sequence[int]) -> Floats:
         gaps = np.empty((len(ks), self.rows))
-        for k, out in zip(ks, gaps, strict=True):
-            host.neighbour_gaps(self._ordered, k, out)
+        host.neighbour_gaps(self._ordered, np.array(ks), gaps)
         return gaps
 
     def _nearest_distinct(self) -> Floats:
@@ -97,31 +100,22 @@ class RowDistances(_Ranked):
         self.rows, self.unit, self._values = len(X), self._placed.unit, X.size // len(X)
 
     def _at_ranks(self, ranks: tuple[int, int]) -> tuple[float, float]:
-        """Bracket the ranks from a sample, count what lies below, and select among the rest."""
         pairs = math.comb(self.rows, 2)
-        sample = self._sample(pairs) if pairs > _KEEP_ALL_PAIRS else np.empty(0)
-        centre, margin = ranks[0] / pairs * len(sample), 2 * math.sqrt(len(sample)) + 1
-        while True:
-            low = sample[int(centre - margin)] if centre >= margin else 0.0
-            high = sample[int(centre + margin)] if centre + margin < len(sample) else math.inf
-            (under_low, to_low, to_high), inside = self._backend.census(self._placed, low, high)
-            if under_low <= ranks[0] and ranks[1] < to_high:
-                break
-            margin *= 8
-        # With the ends of the bracket around it, every rank has a place in `inside`.
-        inside = np.concatenate([[low], inside, [high]])
-        first, second = (min(max(rank - to_low + 1, 0), len(inside) - 1) for rank in ranks)
-        inside.partition(second)
-        lower = inside[second] if first == second else inside[:second].max()
-        return float(lower), float(inside[second])
+        sample = self._sample(pairs) if pairs > _KEEP_ALL else np.empty(0)
+        return _selected(ranks, pairs, sample, partial(self._backend.census, self._placed))
 
     def _sample(self, pairs: int) -> Floats:
         """The sample only steers the search, so its seed cannot change the answer."""
         size = int(pairs ** (2 / 3) / math.sqrt(4 + self._values / 8))
-        chosen = np.random.default_rng(0).integers(self.rows, size=(size, 2))
-        sample = self._backend.pair_distances(self._placed, chosen[chosen[:, 0] != chosen[:, 1]])
-        sample.sort()
-        return sample
+        seconds = size * (2e-8 + 1e-9 * self._values) / self._backend.pace
+        pieces = range(min(math.ceil(seconds / 5e-4), 32))
+
+        def distances(seed: int) -> Floats:
+            chosen = np.random.default_rng(seed).integers(self.rows, size=(size // len(pieces), 2))
+            found = self._backend.pair_distances(self._placed, chosen)
+            return np.asarray(found[chosen[:, 0] != chosen[:, 1]])
+
+        return np.concatenate(list(in_order(distances, pieces, seconds=seconds)))
 
     def _ties(self) -> int:
         return self._backend.census(self._placed, 0.0, 0.0)[0][1]
@@ -133,13 +127,10 @@ class RowDistances(_Ranked):
         return self._backend.nearest_distinct(self._placed)
 
     def _medians(self, ks: Sequence[int]) -> Floats:
-        """Rows sort faster in float32, and rounding keeps their order.
-
-        So rounded distances show which few rows can hold a median, and only those are redone.
-        """
-        if len(ks) == 1:
+        """Rough distances show which few rows can hold a median, and only those are redone."""
+        if self.rows < _FEWEST_ROUGH_ROWS:
             return super()._medians(ks)
-        rough = self._backend.neighbours(self._placed, ks, rough=True)
+        rough = self._backend.rough_neighbours(self._placed, ks)
         middle = list(_middle_ranks(0, self.rows))
         low, high = np.sort(rough, axis=0)[middle]
         doubtful, below = (rough >= low) & (rough <= high), (rough < low).sum(axis=0)
@@ -147,6 +138,41 @@ class RowDistances(_Ranked):
         exact = self._backend.neighbours(self._placed, ks, rows)
         candidates = (np.sort(exact[doubtful[rows, k], k]) for k in range(len(ks)))
         return np.array([own[middle - below[k]].mean() for k, own in enumerate(candidates)])
+
+
+def _selected(
+    ranks: Sequence[int], count: int, sample: Floats, census: Callable[[float, float], Census]
+) -> tuple[float, float]:
+    """Bracket the ranks from a sample, count what lies below, and select among the rest."""
+    sample.sort()
+    centre, margin = ranks[0] / count * len(sample), 2 * math.sqrt(len(sample)) + 1
+    while True:
+        low = sample[int(centre - margin)] if centre >= margin else 0.0
+        high = sample[int(centre + margin)] if centre + margin < len(sample) else math.inf
+        (under_low, to_low, to_high), parts = census(low, high)
+        if under_low <= ranks[0] and ranks[1] < to_high:
+            break
+        margin *= 8
+    # With the ends of the bracket around them, every rank has a place among the parts.
+    parts.append(np.array([low, high]))
+    kept = sum(map(len, parts))
+    first, second = (min(max(rank - to_low + 1, 0), kept - 1) for rank in ranks)
+    if _PARTITIONED < kept < count / 2:
+        sample = np.concatenate([part[:: kept // _KEEP_ALL] for part in parts])
+        return _selected((first, second), kept, sample, partial(_census_of, parts))
+    (inside := np.concatenate(parts)).partition(second)
+    lower = inside[second] if first == second else inside[:second].max()
+    return float(lower), float(inside[second])
+
+
+def _census_of(parts: list[Floats], low: float, high: float) -> Census:
+    def count(first: int) -> tuple[Indices, list[Floats]]:
+        counts = np.zeros(3, np.int64)
+        return counts, [host.count_values(own, low, high, counts) for own in parts[first::16]]
+
+    found = in_order(count, range(16), seconds=2e-9 * sum(map(len, parts)))
+    counts, kept = zip(*found, strict=True)
+    return np.sum(counts, axis=0).tolist(), [part for own in kept for part in own]
 
 
 def _middle_ranks(skipped: int, pairs: int) -> tuple[int, int]:

@@ -16,6 +16,8 @@ from kernelsweep.common.arrays import Floats, Indices, Rows
 
 Orders = NDArray[np.uint32]  # Unsigned, so that indexing with them checks for no minus sign.
 Sums = tuple[Floats, Floats]  # Each kernel's row sums; each kernel's, then each pair's, total.
+# How many bases of pairs are < low, ≤ low and ≤ high; and those strictly between, in parts.
+Census = tuple[list[int], list[Floats]]
 # Given no arguments, the orders of a test, some at a time.
 Rounds = Callable[[], Iterable[Orders]]
 
@@ -118,16 +120,16 @@ class Backend(ArrayLibrary, Protocol):
 
     def multiplier(self, placed: Any, profile: Profile, stored: Floats | None) -> Multiplier: ...
 
-    def census(self, placed: Any, low: float, high: float) -> tuple[list[int], Floats]:
-        """How many bases of pairs are < low, ≤ low and ≤ high; and those strictly between."""
+    def census(self, placed: Any, low: float, high: float) -> Census: ...
 
     def pair_distances(self, placed: Any, pairs: Indices) -> Floats:
         """The base of each pair of rows. `pairs` has shape (any, 2)."""
 
-    def neighbours(
-        self, placed: Any, ks: Sequence[int], rows: Indices | None = None, rough: bool = False
-    ) -> Rows:
-        """The base to each row's k-th neighbour, in shape (rows, ks). `rough` allows float32."""
+    def neighbours(self, placed: Any, ks: Sequence[int], rows: Indices | None = None) -> Floats:
+        """The base to each row's k-th neighbour, in shape (rows, ks)."""
+
+    def rough_neighbours(self, placed: Any, ks: Sequence[int]) -> Rows:
+        """Any numbers that never fall as those of `neighbours` rise."""
 
     def nearest_distinct(self, placed: Any) -> Floats:
         """Each row's smallest base above zero."""

@@ -1,7 +1,7 @@
 """Whatever users pass in, as finite matrices with a row per sample."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -11,12 +11,14 @@ from numpy.typing import ArrayLike, NDArray
 from kernelsweep.common.errors import MissingValueError
 from kernelsweep.common.sparse import SparseRows, compact
 from kernelsweep.common.tensors import TensorRows, of_tensor
+from kernelsweep.common.threads import in_order
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Rows = NDArray[Any]  # Numbers of any precision, perhaps still on disk; `SparseRows`; `TensorRows`.
 
 _WIDEST_TEXT = 64
+_BLOCK_VALUES = 1 << 19
 
 
 def as_rows(data: ArrayLike, name: str = "X") -> Rows:
@@ -144,12 +146,35 @@ def require_representable(values: Rows) -> None:
         raise ValueError("the kernel's values are beyond the range of float64; rescale the data")
 
 
+def by_blocks(of_rows: Callable[[slice], Rows], rows: int, values: int) -> Rows:
+    """A quick pass over so many values, shared among the threads where they are very many."""
+    if values < 2 * _BLOCK_VALUES:
+        return of_rows(slice(0, rows))
+    step = -(-rows * _BLOCK_VALUES // values)
+    blocks = [slice(top, top + step) for top in range(0, rows, step)]
+    return np.concatenate(list(in_order(of_rows, blocks, seconds=1e-9 * values)))
+
+
+def taken(X: Rows, rows: slice | Indices = slice(None)) -> Rows:
+    """A copy of these rows."""
+    if type(X) is not np.ndarray or X.size < 2 * _BLOCK_VALUES:
+        return X[rows].copy() if isinstance(rows, slice) else X[rows]
+    chosen = np.arange(len(X))[rows]
+    copy = np.empty((len(chosen), *X.shape[1:]), X.dtype)
+
+    def fill(part: slice) -> Rows:
+        copy[part] = X[chosen[part]]
+        return chosen[:0]
+
+    by_blocks(fill, len(copy), copy.size)
+    return copy
+
+
 def squared_lengths(X: Floats) -> Floats:
     if isinstance(X, SparseRows):
         shift = np.zeros(X.width) if X.shift is None else X.shift
         return np.asarray(X.row_sums(X.values * (X.values + 2 * shift[X.columns])) + shift @ shift)
-    squares: Floats = np.einsum("ij,ij->i", X, X)
-    return squares
+    return by_blocks(lambda rows: np.einsum("ij,ij->i", X[rows], X[rows]), len(X), X.size)
 
 
 def unit_rows(X: Floats) -> Floats:
@@ -218,9 +243,13 @@ def standardize(X: Floats, moments: tuple[Floats, Floats] | None = None) -> Floa
 
 def _sum_of_squares(values: Floats) -> float:
     """In one pass. BLAS starts sooner, but on a large array it would wake its threads."""
-    return float(
-        np.vdot(values, values) if values.size < 8000 else np.einsum("ij,ij->", values, values)
-    )
+    if values.size < 8000:
+        return float(np.vdot(values, values))
+
+    def of_rows(rows: slice) -> Floats:
+        return np.array([np.einsum("ij,ij->", values[rows], values[rows])])
+
+    return sum(by_blocks(of_rows, len(values), values.size).tolist())
 
 
 def _fill_values(frame: Any) -> list[Any]:

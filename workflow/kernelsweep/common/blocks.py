@@ -7,7 +7,9 @@ from numpy.typing import NDArray
 
 from kernelsweep.common.arrays import Floats, Indices, Rows
 from kernelsweep.common.sparse import SparseRows
-from kernelsweep.common.threads import for_each
+from kernelsweep.common.threads import for_each, in_order
+
+_PIECE_WORK = 1 << 23  # Multiply-adds.
 
 
 def row_blocks(rows: int, height: int = 512) -> list[slice]:
@@ -34,6 +36,26 @@ def stacked(function: Callable[[Rows], Rows], X: Rows, width: int, label: str = 
 
     for_each(fill, row_blocks(len(X)), label=label)
     return result
+
+
+def shared_product(left: Floats, right: Floats) -> Floats:
+    """`left @ right` of two matrices, on all our threads: BLAS's own would change its bits."""
+    (height, depth), width = left.shape, right.shape[1]
+    work = depth * max(height, width) * (min(height, width) + 16)  # Reading costs too.
+    if work < 2 * _PIECE_WORK:
+        return left @ right
+
+    def pieces(length: int) -> list[slice]:
+        return row_blocks(length, max(-(-length // min(work // _PIECE_WORK, 32)), 64))
+
+    if depth > 4 * max(height, width):
+        return np.asarray(sum(in_order(lambda part: left[:, part] @ right[part], pieces(depth))))
+    out = np.empty((height, width))
+    if height > width:
+        for_each(lambda part: np.matmul(left[part], right, out=out[part]), pieces(height))
+    else:
+        for_each(lambda part: np.matmul(left, right[:, part], out=out[:, part]), pieces(width))
+    return out
 
 
 def sampled(rows: int, count: int, seed: int) -> Indices:

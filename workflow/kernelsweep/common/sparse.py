@@ -5,13 +5,13 @@ code that works a block at a time needs no case of its own.
 """
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kernelsweep.common.artifacts import Part
+from kernelsweep.common.lazy import lazy
 from kernelsweep.common.memory import require_memory
 
 # Dense arithmetic is quicker, so it is used while it takes no more than one of these.
@@ -52,7 +52,7 @@ class SparseRows(Part):
         parts = {k: getattr(self, k) for k in ("values", "columns", "starts", "width", "shift")}
         return {f"{name}.{k}": np.asarray(v) for k, v in parts.items() if v is not None}
 
-    @cached_property
+    @lazy
     def matrix(self) -> Any:
         """Without the shift."""
         from scipy.sparse import csr_array

@@ -4,18 +4,17 @@ Work is cut into pieces whose number does not depend on the machine, and their r
 in order, with BLAS on one thread. So the thread count changes no bit of any result.
 """
 
+import math
 import os
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
-from functools import cache
 from typing import Any, TypeVar
 
-from threadpoolctl import ThreadpoolController
+from kernelsweep.common.blas import serial_blas
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
@@ -25,7 +24,9 @@ Watcher = Callable[[Iterable[Any], int, str], Iterable[Any]]
 watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 _LIMITS = ("KERNELSWEEP_THREADS", "NUMBA_NUM_THREADS", "OMP_NUM_THREADS")
+_SECONDS_WORTH_A_THREAD = 1e-3
 _worker = threading.local()
+_kept: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
 
 
 def thread_count() -> int:
@@ -38,44 +39,19 @@ def thread_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-@cache
-def _blas(with_scipy: bool) -> list[Any]:
-    """SciPy brings a BLAS of its own, so the list is made again once that is loaded."""
-    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
-
-
-class _SerialBlas:
-    """Holds BLAS to one thread for as long as any caller, on any thread, is inside."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._callers = 0
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._callers:
-                libraries = _blas("scipy.linalg" in sys.modules)
-                self._counts = [(each, each.get_num_threads()) for each in libraries]
-                for library, _ in self._counts:
-                    library.set_num_threads(1)
-            self._callers += 1
-
-    def __exit__(self, *exception: object) -> None:
-        with self._lock:
-            self._callers -= 1
-            if not self._callers:
-                for library, count in self._counts:
-                    library.set_num_threads(count)
-
-
-serial_blas = _SerialBlas()
-
-
 def in_order(
-    work: Callable[[Piece], Result], pieces: Sequence[Piece], label: str = ""
+    work: Callable[[Piece], Result],
+    pieces: Sequence[Piece],
+    label: str = "",
+    seconds: float = math.inf,
 ) -> Iterable[Result]:
-    """`work(piece)` for each piece, spread over the threads, a few results ahead at most."""
-    return watched(_spread(work, pieces), len(pieces), label)
+    """`work(piece)` for each piece, spread over the threads, a few results ahead at most.
+
+    `seconds` is about what it all takes on one core. Short work gets few threads, or none.
+    """
+    useful = int(min(len(pieces), seconds / _SECONDS_WORTH_A_THREAD))
+    threads = min(thread_count(), useful) if useful > 1 else 1
+    return watched(_spread(work, pieces, threads), len(pieces), label)
 
 
 def watched(results: Iterable[Result], count: int, label: str) -> Iterable[Result]:
@@ -87,24 +63,47 @@ def watched(results: Iterable[Result], count: int, label: str) -> Iterable[Resul
     )
 
 
-def for_each(work: Callable[[Piece], object], pieces: Sequence[Piece], label: str = "") -> None:
-    deque(in_order(work, pieces, label), maxlen=0)
+def for_each(
+    work: Callable[[Piece], object],
+    pieces: Sequence[Piece],
+    label: str = "",
+    seconds: float = math.inf,
+) -> None:
+    deque(in_order(work, pieces, label, seconds), maxlen=0)
 
 
-def _spread(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> Iterator[Result]:
-    threads = min(thread_count(), len(pieces)) if len(pieces) > 1 else 1
-    with serial_blas:
-        if threads <= 1:
-            yield from map(work, pieces)
-            return
-        with _pool(threads) as pool:
-            running: deque[Future[Result]] = deque()
-            for piece in pieces:
-                running.append(pool.submit(copy_context().run, work, piece))
-                if len(running) > 3 * threads:
-                    yield running.popleft().result()
-            while running:
+@contextmanager
+def kept_threads() -> Iterator[None]:
+    """For a run of short steps, which would otherwise each start and end threads of their own."""
+    if _kept.get() or thread_count() == 1:
+        yield
+        return
+    with _pool(thread_count()) as pool:
+        token = _kept.set(pool)
+        try:
+            yield
+        finally:
+            _kept.reset(token)
+
+
+def _spread(
+    work: Callable[[Piece], Result], pieces: Sequence[Piece], threads: int
+) -> Iterator[Result]:
+    def alone(piece: Piece) -> Result:
+        with serial_blas:  # And not around the loop, which its caller may never finish.
+            return work(piece)
+
+    if threads == 1:
+        yield from map(alone, pieces)
+        return
+    with nullcontext(kept) if (kept := _kept.get()) else _pool(threads) as pool:
+        running: deque[Future[Result]] = deque()
+        for piece in pieces:
+            running.append(pool.submit(copy_context().run, alone, piece))
+            if len(running) > 3 * threads:
                 yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
 
 
 @contextmanager

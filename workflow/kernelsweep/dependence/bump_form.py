@@ -11,15 +11,16 @@ So a row's features are one bump over the nodes near it. At h = 0.38 the rule er
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
 from kernelsweep.backends import host
 from kernelsweep.backends.formulas import EXPONENTIAL, LOG2_E, Base
 from kernelsweep.common.arrays import Floats, as_floats, middle
+from kernelsweep.common.blas import serial_blas
 from kernelsweep.common.blocks import row_blocks, spaced
-from kernelsweep.common.threads import in_order, serial_blas
+from kernelsweep.common.lazy import lazy
+from kernelsweep.common.threads import in_order
 from kernelsweep.dependence.centring import RAW, U_CENTRED
 from kernelsweep.kernels.resolver import Operand
 
@@ -37,11 +38,11 @@ class Bumps:
     def __init__(self, places: Floats) -> None:
         self.places, self.nodes = places, int(places.max()) + host.WINDOW
 
-    @cached_property
+    @lazy
     def own(self) -> Floats:
         return self.cross(self)
 
-    @cached_property
+    @lazy
     def sums(self) -> Floats:
         """Of each feature."""
         return np.asarray(self.own.sum(axis=1) / _AREA)
@@ -70,13 +71,13 @@ class Bumps:
         between = other._u_centred(self._u_centred(cross).T).T
         return np.append(line, self._forms(other, between) - self._diagonal * other._diagonal)
 
-    @cached_property
+    @lazy
     def _means(self) -> Floats:
         """A row's features times these are what U-centring takes from it."""
         n = len(self.places)
         return (self.sums - (1 + (self.sums @ self.sums - n) / (2 * n - 2)) / _AREA) / (n - 2)
 
-    @cached_property
+    @lazy
     def _diagonal(self) -> Floats:
         return 1 - 2 * self._forms(self, np.outer(self._means, np.full(self.nodes, 1 / _AREA)))
 

@@ -1,15 +1,16 @@
 """Kernel ridge regression on the given columns, to take out what they explain."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from kernelsweep.common.arrays import Floats, Rows, as_floats, is_graded, standardize
+from kernelsweep.common.blas import serial_blas
 from kernelsweep.common.blocks import row_blocks, sampled
+from kernelsweep.common.lazy import lazy
 from kernelsweep.common.outliers import tamed
-from kernelsweep.common.threads import in_order, serial_blas
+from kernelsweep.common.threads import in_order
 from kernelsweep.features.basis import Basis
 from kernelsweep.features.maps import landmark_features
 from kernelsweep.kernels.bandwidth import estimate_sigmas, usable
@@ -43,7 +44,7 @@ class Confounders:
         # An indicator's step is then 1, however rare it is.
         self._Z[:, ~self.graded] = Z[:, ~self.graded] > Z[:, ~self.graded].min(axis=0)
 
-    @cached_property
+    @lazy
     def _linear(self) -> Floats:
         with serial_blas:
             design = np.column_stack([np.ones(len(self._Z)), self._Z])
@@ -88,7 +89,7 @@ class Confounders:
 
         return np.concatenate(list(in_order(of_rows, row_blocks(n, _BLOCK_ROWS))))
 
-    @cached_property
+    @lazy
     def _smoothers(self) -> list[_Smoother]:
         distinct = np.unique(self._Z[sampled(len(self._Z), 20 * _LANDMARKS, 0)], axis=0)
         landmarks = as_floats(distinct[sampled(len(distinct), _LANDMARKS, 0)])

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from kernelsweep.common.arrays import Floats, Indices
+from kernelsweep.common.threads import in_order, thread_count
 from kernelsweep.dependence.centring import U_CENTRED
 from kernelsweep.features.moments import (
     FeatureRows,
@@ -37,13 +38,22 @@ def feature_form(features: Mapping[int, FeatureRows], pairs: Indices, by_row: bo
     stacks = [Stack([members[k] for k in pack]) for pack in packs]
 
     products = np.full((len(used), len(used), 3), np.nan)
-    needed = {*map(tuple, home[places].tolist()), *((p, p) for p in range(len(packs)))}
-    for p, q in needed:
-        found, terms = products_of_moments(moments(stacks[p], stacks[q]), stacks[p], stacks[q])
-        if p == q:
+    needed = sorted({*map(tuple, home[places].tolist()), *((p, p) for p in range(len(packs)))})
+
+    def of_packs(both: tuple[int, int]) -> Floats:
+        left, right = stacks[both[0]], stacks[both[1]]
+        found, terms = products_of_moments(moments(left, right), left, right)
+        if left is right:
             own, terms = found[..., U_CENTRED].diagonal(), terms.diagonal()
             imprecise = np.flatnonzero((terms > 0) & (own < _CANCELLED * terms + _SUBNORMAL))
             found[imprecise, imprecise] = np.nan
+        return found
+
+    needed.sort(key=lambda both: both[0] == both[1])  # Those are half the work, so come last.
+    each = (
+        in_order if len(needed) >= 3 * thread_count() else map
+    )  # Otherwise threads share the rows.
+    for (p, q), found in zip(needed, each(of_packs, needed), strict=True):
         products[np.ix_(packs[p], packs[q])] = found
     tables = pair_tables(products, places)
     if not by_row:

@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from kernelsweep.common.arrays import Floats, Indices, Rows, as_floats, middle, squared_lengths
+from kernelsweep.common.blas import serial_blas
 from kernelsweep.common.blocks import row_blocks, sampled, spaced
-from kernelsweep.common.threads import in_order, serial_blas
+from kernelsweep.common.threads import in_order
 from kernelsweep.features.maps import FeatureMap, column_features, landmark_features
 from kernelsweep.features.moments import FeatureRows
 from kernelsweep.kernels.gram import Gram

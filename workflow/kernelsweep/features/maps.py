@@ -9,9 +9,9 @@ import numpy as np
 from kernelsweep.backends import host
 from kernelsweep.backends.formulas import Base
 from kernelsweep.common.arrays import Floats, Indices, Rows, as_floats, middle, require_count
+from kernelsweep.common.blas import serial_blas
 from kernelsweep.common.blocks import sampled, spaced
 from kernelsweep.common.memory import require_memory
-from kernelsweep.common.threads import serial_blas
 from kernelsweep.common.wording import require_choice
 from kernelsweep.features.approximation import APPROXIMATIONS, Approximation
 from kernelsweep.features.basis import (

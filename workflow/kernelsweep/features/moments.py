@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,8 +10,10 @@ from kernelsweep.backends import host
 from kernelsweep.backends.choice import active
 from kernelsweep.backends.protocol import ArrayLibrary
 from kernelsweep.common.arrays import Floats, Indices, Rows, middle
+from kernelsweep.common.blas import serial_blas
 from kernelsweep.common.blocks import row_blocks
-from kernelsweep.common.threads import in_order, serial_blas
+from kernelsweep.common.lazy import lazy
+from kernelsweep.common.threads import in_order
 
 Chosen = slice | Indices
 
@@ -29,7 +30,7 @@ class FeatureRows:
     size: int
     level: Floats | float = 0.0
 
-    @cached_property
+    @lazy
     def centre(self) -> Floats:
         """A middle value of each feature. Sums about it survive both offsets and outliers."""
         return middle(self.read(slice(None, None, -(-self.rows // 15))))

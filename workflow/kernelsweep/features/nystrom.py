@@ -4,10 +4,12 @@ import numpy as np
 from scipy.linalg import lapack
 
 from kernelsweep.common.arrays import Floats, Indices, require_representable
+from kernelsweep.common.blocks import shared_product
 from kernelsweep.kernels.gram import Gram
 
 # A landmark adds nothing once the others explain all but this share of its kernel values.
 _SPANNED = 1e-12
+_INVERTED_WHOLE = 512
 
 
 def whitening(gram: Gram) -> tuple[Indices, Floats, Floats]:
@@ -51,4 +53,17 @@ def _inverse_factor(matrix: Floats, sizes: Floats) -> tuple[Indices, Floats]:
         return np.arange(0), np.zeros((0, 0))
     factor, pivots, rank, _ = lapack.dpstrf(matrix.T, _SPANNED, overwrite_a=True)
     kept = pivots[:rank].astype(np.intp) - 1
-    return kept, np.triu(lapack.dtrtri(factor[:rank, :rank])[0]) * scales[kept, None]
+    _invert(factor[:rank, :rank], inverse := np.zeros((rank, rank)))
+    inverse *= scales[kept, None]
+    return kept, inverse
+
+
+def _invert(upper: Floats, out: Floats) -> None:
+    """By halves, so that most of the work is products, which threads can share."""
+    if len(upper) <= _INVERTED_WHOLE:
+        out[:] = np.triu(lapack.dtrtri(upper)[0])
+        return
+    a, b = slice(len(upper) // 2), slice(len(upper) // 2, None)
+    _invert(upper[a, a], out[a, a])
+    _invert(upper[b, b], out[b, b])
+    np.negative(shared_product(shared_product(out[a, a], upper[a, b]), out[b, b]), out=out[a, b])

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from kernelsweep.common.arrays import Floats
+from kernelsweep.common.blas import serial_blas
 from kernelsweep.common.blocks import differs_from_previous, row_blocks, row_keys, sampled
 from kernelsweep.common.sparse import is_sparse
-from kernelsweep.common.threads import for_each, in_order, serial_blas
+from kernelsweep.common.threads import for_each, in_order
 from kernelsweep.features.approximation import Approximation
 from kernelsweep.features.maps import FeatureMap, feature_map
 from kernelsweep.features.moments import FeatureRows, Stack

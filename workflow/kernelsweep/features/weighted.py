@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from kernelsweep.common.arrays import Floats, Indices, Rows, as_floats
+from kernelsweep.common.blas import serial_blas
 from kernelsweep.common.blocks import row_blocks, row_keys, sampled
 from kernelsweep.common.errors import require_finite_sums
-from kernelsweep.common.threads import for_each, serial_blas
+from kernelsweep.common.threads import for_each
 from kernelsweep.kernels.gram import Gram
 from kernelsweep.kernels.kernel import Kernel
 from kernelsweep.kernels.resolver import without_row_sigmas

@@ -16,6 +16,7 @@ from kernelsweep.common.arrays import (
     as_finite_rows,
     as_floats,
     column_moments,
+    taken,
 )
 from kernelsweep.common.blocks import row_blocks, sampled
 from kernelsweep.common.tensors import TensorRows
@@ -133,7 +134,7 @@ def _pairwise_statistics(
     X: Rows, rules: Sequence[Rule], seed: int
 ) -> tuple[dict[tuple[str, float | None], float], float]:
     """Each (rule, percent)'s statistic of the squared distances, and the unit of length."""
-    X = X[rows_for_rules(X, seed)]
+    X = X if isinstance(rows := rows_for_rules(X, seed), slice) else taken(X, rows)
     distances = ColumnDistances(as_floats(X)) if X.shape[1] == 1 else RowDistances(X)
     wanted = dict.fromkeys((rule.name, rule.percent) for rule in rules)
     statistics = {key: distances.median() for key in wanted if key[1] is None}
@@ -153,10 +154,10 @@ def rows_for_rules(X: Rows, seed: int) -> slice | Indices:
     if len(X) <= EXACT_ROWS or X.shape[1] == 1:
         return slice(None)
     rows = sampled(len(X), EXACT_ROWS, seed)
-    if _first_other(sample := X[rows]) is not None:
+    if (X[rows[0]] != X[rows[-1]]).any() or _first_other(X[rows]) is not None:
         return rows
     # The few rows that differ were all missed.
-    rows[-1] = (_first_other(X) or 0) if (X[0] == sample[0]).all() else 0
+    rows[-1] = (_first_other(X) or 0) if (X[0] == X[rows[0]]).all() else 0
     return rows
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from kernelsweep.common.arrays import Floats, binary_unit, require_representable
+from kernelsweep.common.blocks import shared_product as product
 from kernelsweep.common.memory import fits, require_memory
 
 # Eigenvalues closer than this share of their size are equal; it is also the residual sought.
@@ -86,12 +87,12 @@ def krylov(operator: Operator, count: int, block: int, passes: int) -> tuple[Spe
         basis[new], images[new] = fresh, operator(fresh)
         unit = unit or binary_unit(images[new])
         images[new] /= unit
-        projected[new, :used] = images[new] @ basis[:used].T
+        projected[new, :used] = product(images[new], basis[:used].T)
         values, mixes = np.linalg.eigh(projected[:used, :used])
         values, mixes, lowest = values[::-1], mixes.T[::-1].copy(), min(lowest, values[0])
 
-        vectors = mixes[:block] @ basis[:used]
-        residuals = mixes[:block] @ images[:used] - values[:block, None] * vectors
+        vectors = product(mixes[:block], basis[:used])
+        residuals = product(mixes[:block], images[:used]) - values[:block, None] * vectors
         norms = np.sqrt(np.einsum("ij,ij->i", residuals, residuals))
         reach = max(values[0], -lowest)
         floor = operator.noise / unit + _ROUNDING * reach
@@ -102,7 +103,8 @@ def krylov(operator: Operator, count: int, block: int, passes: int) -> tuple[Spe
         fresh = residuals[unsettled] / norms[unsettled, None]
         if used + len(fresh) > capacity:
             kept = mixes[: capacity // 2]
-            basis[: len(kept)], images[: len(kept)] = kept @ basis[:used], kept @ images[:used]
+            for rows in basis, images:
+                rows[: len(kept)] = product(kept, rows[:used])
             used = len(kept)
             projected[:used, :used] = np.diag(values[:used])
     residual = float(norms[:wanted].max() / reach) if unsettled[:wanted].any() else 0.0
@@ -115,7 +117,7 @@ class _Matrix:
         self._matrix, self.size, self.noise = matrix, len(matrix), noise
 
     def __call__(self, vectors: Floats) -> Floats:
-        return vectors @ self._matrix
+        return product(vectors, self._matrix)
 
     def whole(self) -> Floats:
         return self._matrix
@@ -158,8 +160,8 @@ def _positive(values: Floats, vectors: Floats, lowest: float, noise: float) -> S
 def _orthonormal(fresh: Floats, basis: Floats) -> Floats:
     """What `fresh` adds to `basis`. The second round mends the rounding of the first."""
     for _ in range(2):
-        fresh = fresh - (fresh @ basis.T) @ basis
-        squares, mixes = np.linalg.eigh(fresh @ fresh.T)
+        fresh = fresh - product(product(fresh, basis.T), basis)
+        squares, mixes = np.linalg.eigh(product(fresh, fresh.T))
         independent = squares > 1e-13 * squares[-1]
-        fresh = (mixes[:, independent] / np.sqrt(squares[independent])).T @ fresh
+        fresh = product((mixes[:, independent] / np.sqrt(squares[independent])).T, fresh)
     return fresh

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kernelsweep.common.arrays import Floats, Rows, as_finite_rows, as_matrix, require_count
+from kernelsweep.common.arrays import Floats, Rows, as_finite_rows, as_matrix, require_count, taken
+from kernelsweep.common.blas import serial_blas
 from kernelsweep.common.blocks import sampled, stacked
+from kernelsweep.common.lazy import lazy
 from kernelsweep.common.tensors import on_host
-from kernelsweep.common.threads import serial_blas
+from kernelsweep.common.threads import kept_threads
 from kernelsweep.features.approximation import Approximation
 from kernelsweep.features.basis import (
     Arrays,
@@ -79,7 +81,7 @@ class Embedding:
             settings["basis"] = Basis.from_arrays(arrays)
         return cls(**settings)
 
-    @cached_property
+    @lazy
     def _preimage(self) -> Preimage:
         if self.example_rows is None or self.example_coordinates is None:
             raise ValueError("a precomputed kernel has no rows to map back to")
@@ -114,7 +116,7 @@ def fit_embedding(
     if n_components > len(X):
         raise ValueError(f"{n_components} components need as many rows, and X has {len(X)}")
     rows, plain_kernel = without_row_sigmas(X, kernel)
-    with serial_blas:
+    with serial_blas, kept_threads():
         if approximation is None:
             basis, found = _exact(rows, plain_kernel, n_components, representation.get("triangle"))
         else:
@@ -155,7 +157,7 @@ def _exact(X: Rows, kernel: Kernel, count: int, stored: Floats | None) -> tuple[
     found = exact_components(X, kernel, count, stored)
     if kernel.reads == "matrix":
         return ColumnBasis(np.zeros(len(X))), found
-    return LandmarkBasis(X.copy(), kernel), found  # The model's own copy, in X's precision.
+    return LandmarkBasis(taken(X), kernel), found  # The model's own copy, in X's precision.
 
 
 def _is_plain_pca(X: Rows, kernel: Kernel) -> bool:

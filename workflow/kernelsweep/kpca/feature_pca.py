@@ -10,7 +10,7 @@ import numpy as np
 from kernelsweep.backends import host
 from kernelsweep.common import costs
 from kernelsweep.common.arrays import Floats, Rows, require_representable
-from kernelsweep.common.blocks import row_blocks, sampled, spaced, stacked
+from kernelsweep.common.blocks import row_blocks, sampled, shared_product, spaced, stacked
 from kernelsweep.common.memory import require_memory
 from kernelsweep.common.threads import in_order, thread_count
 from kernelsweep.features.basis import LandmarkBasis, Values
@@ -98,7 +98,7 @@ class FeaturePCA:
     def _pilot(self, width: int) -> Floats:
         """Axes that roughly span the leading components of a sample of the rows."""
         rows = self._X[sampled(len(self._X), _PILOT_ROWS, 0)]
-        blocks = list(in_order(lambda block: self._values(rows[block]), row_blocks(len(rows))))
+        blocks = list(in_order(lambda block: self._values(rows[block]), row_blocks(len(rows), 256)))
         axes = np.random.default_rng(0).normal(size=(self._features.size, width))
         for _ in range(3):
             multiply = partial(_covariance_times, self._weights(axes).astype(self._origin.dtype))
@@ -166,10 +166,13 @@ class FeaturePCA:
         return values
 
     def _mixed(self, values: Floats) -> Floats:
-        return values if self._features.mixing is None else values @ self._features.mixing
+        if (mixing := self._features.mixing) is None:
+            return values
+        return values @ mixing if values.ndim == 1 else shared_product(values, mixing)
 
     def _weights(self, axes: Floats) -> Floats:
-        return axes if self._features.mixing is None else self._features.mixing @ axes
+        mixing = self._features.mixing
+        return axes if mixing is None else shared_product(mixing, axes)
 
 
 def _covariance_times(weights: Values, values: Values) -> Values:

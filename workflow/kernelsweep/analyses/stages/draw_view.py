@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple, NotRequired, TypedDict, TypeVar
 
 import numpy as np
@@ -19,6 +19,7 @@ from kernelsweep.common.arrays import (
     standardize,
 )
 from kernelsweep.common.keys import keys_of
+from kernelsweep.common.lazy import lazy
 from kernelsweep.common.outliers import resistant_moments
 from kernelsweep.common.threads import in_order, thread_count
 from kernelsweep.common.wording import listing
@@ -133,7 +134,7 @@ class DrawView:
             self._variables[key] = self._read(standardized, readings)
         return self._variables[key]
 
-    @cached_property
+    @lazy
     def has_gaps(self) -> bool:
         """Whether a table's columns lack values, so that each pair has rows of its own."""
         sides = self.draw.sides if self._draws["split"] and self.is_table else []
@@ -205,7 +206,7 @@ class DrawView:
             notes=[*self.draw.notes, *self._notes] if self.is_table else self._layers.notes,
         )
 
-    @cached_property
+    @lazy
     def _layers(self) -> ReadLayers:
         assert self._draws["layers"]
         return open_layers(self._draws["layers"])
@@ -249,7 +250,7 @@ class DrawView:
         is_category = kind_of(request.kernel).reads == "labels"
         return request if is_category else request._replace(data=self._scaled_alone(request.data))
 
-    @cached_property
+    @lazy
     def _chosen(self) -> dict[tuple[Any, ...], Floats]:
         parts = (artifact[self.index] for artifact in self._draws["sigmas"])
         return {

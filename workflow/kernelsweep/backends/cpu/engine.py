@@ -1,6 +1,12 @@
 """This module is the CPU's `Backend`."""
 
-from kernelsweep.backends.cpu.census import census, nearest_distinct, neighbours, pair_distances
+from kernelsweep.backends.cpu.census import (
+    census,
+    nearest_distinct,
+    neighbours,
+    pair_distances,
+    rough_neighbours,
+)
 from kernelsweep.backends.cpu.permuted import memory_to_permute, permuted_sums
 from kernelsweep.backends.cpu.placement import place
 from kernelsweep.backends.cpu.summing import pilot, sums

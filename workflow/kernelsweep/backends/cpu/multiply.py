@@ -21,7 +21,7 @@ def product(left: Matrix, right: Matrix, out: Matrix | None = None) -> Matrix:
         return np.matmul(left, right, out=None if out is None else out[:rows, :columns])
     if out is None:
         out = buffer(1, rows, -(-columns * left.itemsize // 8))[0].view(left.dtype)
-    symmetric = left.__array_interface__ == right.T.__array_interface__
+    symmetric = rows == columns and left.__array_interface__ == right.T.__array_interface__
     panel = buffer(1, min(len(right), _PANEL_DEPTH), WIDTH)[0].view(left.dtype)
     # Broadcast, operands of every layout have one type, and so the loop is compiled only once.
     lefts, rights = (np.broadcast_to(side, (2, *side.shape)) for side in (left, right))

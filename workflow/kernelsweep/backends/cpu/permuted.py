@@ -62,7 +62,8 @@ def _block(
 
     def of_round(orders: Orders) -> Floats:
         inverses = np.empty_like(orders)
-        np.put_along_axis(inverses, orders, np.arange(n, dtype=np.uint32), axis=1)
+        pieces, seconds = row_blocks(len(orders), 64), 2e-9 * orders.size
+        for_each(lambda some: loops.invert(orders[some], inverses[some]), pieces, seconds=seconds)
         work = partial(of_band, inverses, orders) if swapped else partial(of_band, orders, inverses)
         return np.asarray(sum(in_order(work, _bands(n), label="permutations")))
 

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from kernelsweep.backends.cpu.loops import bases as loops
-from kernelsweep.backends.cpu.loops import overlaps
+from kernelsweep.backends.cpu.loops import overlaps, runs
 from kernelsweep.backends.cpu.loops.padding import padded
+from kernelsweep.backends.cpu.loops.runs import Layout
 from kernelsweep.backends.cpu.multiply import product
-from kernelsweep.backends.cpu.tiles import BLAS_TILE, DIRECT_TILE
+from kernelsweep.backends.cpu.tiles import DIRECT_TILE, blas_tile, even_size
 from kernelsweep.backends.formulas import DISTANCES, Base, Geometry
 from kernelsweep.common.arrays import (
     Floats,
@@ -28,7 +29,7 @@ from kernelsweep.common.threads import in_order
 
 # Up to here, summing over the columns directly keeps up with BLAS, and it cannot cancel.
 DIRECT_COLUMNS = 128
-_COLUMNS_AT_A_TIME = 2048
+_COLUMNS_AT_A_TIME, _VERY_WIDE = 2048, 4096
 
 
 def place(X: Rows, geometry: Geometry, *, centred: bool, summed: bool = False) -> "Tiled":
@@ -58,10 +59,13 @@ class Tiled(ABC):
 
     points: Floats  # The rows, as `fill` wants them.
     unit = 1.0
+    _panels: Floats | None = None  # Of the points, where their bases are summed directly.
+    _terms, _rooted = loops.PRODUCTS, False
 
     def __init__(self, rows: int, columns: int, uses_blas: bool) -> None:
         self.rows, self.columns, self.uses_blas = rows, columns, uses_blas
-        self.tile_size = BLAS_TILE if uses_blas else DIRECT_TILE
+        least = DIRECT_TILE if columns < _VERY_WIDE else DIRECT_TILE // 2
+        self.tile_size = blas_tile(rows, least) if uses_blas else even_size(rows, DIRECT_TILE)
 
     def points_of(self, X: Rows) -> Floats:
         """Other rows, in the form of `points`."""
@@ -71,11 +75,10 @@ class Tiled(ABC):
         return X
 
     @abstractmethod
-    def fill(self, points: Floats, left: int, right: int, out: Floats, upper: bool = False) -> None:
+    def fill(self, points: Floats, left: int, right: int, out: Floats) -> None:
         """Write the bases of `points` against rows left..right to the corner of a `buffer` layer.
 
-        `left` is a multiple of WIDTH. What lies beyond the corner is undefined, and with
-        `upper`, so is what lies below its diagonal.
+        `left` is a multiple of WIDTH. What lies beyond the corner is undefined.
         """
 
     @abstractmethod
@@ -88,6 +91,17 @@ class Tiled(ABC):
 
     def pair_distances(self, pairs: Indices, out: Floats) -> None:
         loops.distances_of_pairs(self.points, pairs, out)
+
+    @property
+    def layout(self) -> Layout | None:
+        """Where compiled runs can read the rows by themselves."""
+        if self._panels is None:
+            return None
+        return runs.layout_of(self.points, self._panels, self._terms, self._rooted)
+
+    def _fill_directly(self, points: Floats, left: int, right: int, out: Floats) -> None:
+        assert self._panels is not None
+        loops.fill_directly(points, self._panels, left, right, self._terms, out, -len(points))
 
 
 class Distances(Tiled):
@@ -112,13 +126,13 @@ class Distances(Tiled):
     def as_points(self, X: Floats) -> Floats:
         return self._in_units(self._moved(X))
 
-    def fill(self, points: Floats, left: int, right: int, out: Floats, upper: bool = False) -> None:
+    def fill(self, points: Floats, left: int, right: int, out: Floats) -> None:
         if self.uses_blas:
             own = self.points[left:right]
             product(points, own.T, out)
             loops.products_to_distances(points, own, self._norms[left:], out)
         else:
-            loops.fill_directly(points, self._panels, left, right, self._terms, out, upper)
+            self._fill_directly(points, left, right, out)
         if self._rooted:
             loops.take_roots(out[: len(points)], right - left)
 
@@ -155,11 +169,11 @@ class Products(Tiled):
         points = unit_rows(X) if self._normalised else X
         return points if self._centre is None else points - self._centre
 
-    def fill(self, points: Floats, left: int, right: int, out: Floats, upper: bool = False) -> None:
+    def fill(self, points: Floats, left: int, right: int, out: Floats) -> None:
         if self.uses_blas:
             product(points, self.points[left:right].T, out)
         else:
-            loops.fill_directly(points, self._panels, left, right, loops.PRODUCTS, out, upper)
+            self._fill_directly(points, left, right, out)
 
     def diagonal(self) -> Floats:
         return squared_lengths(self.points)
@@ -177,13 +191,14 @@ class StreamedProducts(Tiled):
     def __init__(self, X: Rows) -> None:
         super().__init__(len(X), X.shape[1], True)
         self.points = np.arange(len(X), dtype=np.float64)
+        self.tile_size = blas_tile(len(X), 544)  # Each tile converts its rows afresh.
         self._X, self._centre = X, middle(spaced(X, 15))
         self._spans = row_blocks(self.columns, _COLUMNS_AT_A_TIME)
         bands = in_order(self._lengths, row_blocks(len(X), 256))
         self._diagonal, self._along_centre = np.concatenate(list(bands), axis=1)
 
     @np.errstate(over="ignore", invalid="ignore")
-    def fill(self, points: Floats, left: int, right: int, out: Floats, upper: bool = False) -> None:
+    def fill(self, points: Floats, left: int, right: int, out: Floats) -> None:
         corner, rows = out[: len(points), : right - left], points.astype(np.intp)
         on_diagonal = np.array_equal(points, self.points[left:right])
         for span in self._spans:
@@ -238,7 +253,7 @@ class Overlaps(Tiled):
             rows = SparseRows.of(np.asarray(X) - (0.0 if self._shift is None else self._shift))
         return unit_rows(rows) if self._base is Base.COSINE else rows / self._scales / self.unit
 
-    def fill(self, points: Any, left: int, right: int, out: Floats, upper: bool = False) -> None:
+    def fill(self, points: Any, left: int, right: int, out: Floats) -> None:
         own = self._by_row, self._by_column, self._norms
         overlaps.fill_from_overlaps(_compressed(points), *own, left, right, self._terms, out)
         if self._base is Base.DISTANCE:
@@ -256,9 +271,9 @@ class Evaluated(Tiled):
 
     def __init__(self, X: Floats, function: Callable[[Floats, Floats], Floats]) -> None:
         super().__init__(len(X), X.shape[1], True)
-        self.points, self._function, self.tile_size = X, function, DIRECT_TILE
+        self.points, self._function, self.tile_size = X, function, even_size(len(X), DIRECT_TILE)
 
-    def fill(self, points: Floats, left: int, right: int, out: Floats, upper: bool = False) -> None:
+    def fill(self, points: Floats, left: int, right: int, out: Floats) -> None:
         own = self.points[left:right]
         for rows in row_blocks(len(points), DIRECT_TILE):
             for columns in row_blocks(len(own), DIRECT_TILE):
@@ -276,7 +291,7 @@ class Lookup(Tiled):
         super().__init__(len(matrix), 1, False)
         self.points = matrix
 
-    def fill(self, points: Floats, left: int, right: int, out: Floats, upper: bool = False) -> None:
+    def fill(self, points: Floats, left: int, right: int, out: Floats) -> None:
         out[: len(points), : right - left] = points[:, left:right]
 
     def diagonal(self) -> Floats:

@@ -1,84 +1,114 @@
-"""The sums of a walk over the upper triangle, a run of tiles to a thread."""
+"""The sums of a walk over the upper triangle, a piece to a thread."""
 
 import math
-from functools import cache, partial
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
+from functools import partial
+from typing import Any
 
 import numpy as np
 
+from kernelsweep.backends.cpu.loops import runs
 from kernelsweep.backends.cpu.loops import sums as loops
-from kernelsweep.backends.cpu.loops.lanes import WIDTH
 from kernelsweep.backends.cpu.loops.padding import buffer
+from kernelsweep.backends.cpu.loops.sums import Tile
 from kernelsweep.backends.cpu.placement import Tiled
-from kernelsweep.backends.cpu.tiles import BLAS_TILE, DIRECT_TILE, Tile, tiles_of, upper_runs
+from kernelsweep.backends.cpu.tiles import DIRECT_TILE, tiles_of, upper_pieces
+from kernelsweep.backends.cpu.values import between
+from kernelsweep.backends.formulas import Profile
 from kernelsweep.backends.protocol import Residuals, Sums
 from kernelsweep.common import costs
 from kernelsweep.common.arrays import Floats, Indices
-from kernelsweep.common.threads import for_each, in_order, serial_blas
+from kernelsweep.common.blas import serial_blas
+from kernelsweep.common.blocks import row_blocks
+from kernelsweep.common.threads import for_each, in_order, thread_count
+
+_PILOT_ROWS = 512
 
 
 def pilot(placed: Tiled, step: int, out: Floats) -> None:
     anchors, rows = len(out) - 2, placed.rows
     points = placed.points[: anchors * step : step].copy()
-    if placed.uses_blas:
-        with serial_blas:
-            placed.fill(points, 0, rows, out)
+    if placed.uses_blas and rows > _PILOT_ROWS:
+
+        def fill(span: slice) -> None:
+            out[:anchors, span] = between(placed, Profile(), points, span)
+
+        for_each(fill, row_blocks(rows, _PILOT_ROWS), seconds=1e-9 * rows * placed.columns)
     else:
-        placed.fill(points, 0, rows, out)
+        with serial_blas if placed.uses_blas else nullcontext():
+            placed.fill(points, 0, rows, out)
     out[anchors, :rows], out[anchors + 1, :rows] = placed.diagonal(), placed.lift()
 
 
 def sums(
     residuals: Residuals, pairs: Indices, shard: int, shards: int, pairs_by_row: bool = False
 ) -> Sums:
-    placed, sources, profiles, offsets = residuals
-    rows, kernels = placed[0].rows, len(sources)
+    placed = residuals.placed
+    rows, kernels = placed[0].rows, len(residuals.sources)
     lines = kernels + len(pairs) * pairs_by_row
-    uses_blas = True in [each.uses_blas for each in placed]
-    size = _tile_size(len(placed), uses_blas)
-    # With only one tile, threads take a geometry each.
-    by_geometry = uses_blas and rows <= size and rows**2 * placed[0].columns > 2e7
+    layouts = [each.layout for each in placed]
+    are_direct = all(layout is not None for layout in layouts)
+    size = min(max(each.tile_size for each in placed), _largest_tile(len(placed), are_direct))
+    add = (
+        _compiled(np.array(layouts), residuals, pairs)
+        if are_direct
+        else partial(_tile_by_tile, residuals, pairs, size)
+    )
 
-    def of_run(run: Tile) -> tuple[Floats, Floats, Floats]:
-        top, bottom, start, stop = run
-        bases = buffer(len(placed), bottom - top, min(size, stop - start))
-        by_row, by_column = np.zeros((lines, bottom - top)), buffer(1, lines, stop - start)[0]
+    def of_piece(piece: Tile) -> tuple[Floats, Floats, Floats]:
+        top, bottom, left, right = piece
+        by_row, by_column = np.zeros((lines, bottom - top)), buffer(1, lines, right - left)[0]
         by_column.fill(0.0)
-        totals = np.zeros(kernels + len(pairs))
-
-        def fill(tile: Tile, source: int) -> None:
-            points = placed[source].points[top:bottom]
-            placed[source].fill(points, tile[2], tile[3], bases[source], tile[2] == top)
-
-        for tile in tiles_of(run, size):
-            if by_geometry:
-                for_each(partial(fill, tile), range(len(placed)))
-            else:
-                for source in range(len(placed)):
-                    fill(tile, source)
-            loops.absorb(
-                bases, tile, sources, profiles, offsets, pairs, by_row, by_column, start, totals
-            )
+        add(piece, by_row, by_column, totals := np.zeros(kernels + len(pairs)))
         return by_row, by_column, totals
 
-    if rows <= size and not uses_blas and not shard:  # Setting out would cost more than the sums.
-        by_row, by_column, totals = of_run((0, rows, 0, rows))
+    if rows <= size and are_direct and not shard:  # Setting out would cost more than the sums.
+        by_row, by_column, totals = of_piece((0, rows, 0, rows))
         return by_row + by_column[:, :rows], totals
-    costs.warn_if_slow(
-        costs.walk_seconds(rows, sum(each.columns for each in placed), kernels) / shards,
-        f"an exact score of {rows:,} rows",
-    )
-    runs = upper_runs(rows, size)[shard::shards]
-    parts = in_order(of_run, runs, label="kernels")
-    row_sums, totals = np.zeros((lines, offsets.shape[1])), np.zeros(kernels + len(pairs))
-    for (by_row, by_column, run_totals), (top, bottom, left, _) in zip(parts, runs, strict=True):
+    seconds = costs.walk_seconds(rows, sum(each.columns for each in placed), kernels) / shards
+    costs.warn_if_slow(seconds, f"an exact score of {rows:,} rows")
+    pieces = upper_pieces(rows, size, 2 * size if are_direct and len(placed) < 8 else 0)[
+        shard::shards
+    ]
+    if not are_direct and len(pieces) < min(len(placed), thread_count()) and seconds > 0.004:
+        add = partial(add, each=in_order)  # With few pieces, threads take a geometry each.
+        with serial_blas:
+            parts: Iterable[tuple[Floats, Floats, Floats]] = list(map(of_piece, pieces))
+    else:
+        parts = in_order(of_piece, pieces, label="kernels", seconds=seconds)
+    row_sums, totals = np.zeros((lines, rows)), np.zeros(kernels + len(pairs))
+    for (by_row, by_column, own), (top, bottom, left, right) in zip(parts, pieces, strict=True):
         row_sums[:, top:bottom] += by_row
-        row_sums[:, left : left + by_column.shape[1]] += by_column
-        totals += run_totals
-    return row_sums[:, :rows], totals
+        row_sums[:, left:right] += by_column[:, : right - left]
+        totals += own
+    return row_sums, totals
 
 
-@cache
-def _tile_size(geometries: int, uses_blas: bool) -> int:
-    """A thread holds a tile of each geometry. BLAS gains more from large ones than caches lose."""
-    largest, values = (BLAS_TILE, 1 << 23) if uses_blas else (DIRECT_TILE, 1 << 21)
-    return min(largest, max(math.isqrt(values // geometries) // WIDTH, 1) * WIDTH)
+def _compiled(layouts: runs.Layout, residuals: Residuals, pairs: Indices) -> Callable[..., None]:
+    return lambda piece, *sums: runs.walk_piece(layouts, piece, *residuals[1:], pairs, *sums)
+
+
+def _tile_by_tile(
+    residuals: Residuals,
+    pairs: Indices,
+    size: int,
+    piece: Tile,
+    *sums: Floats,
+    each: Callable[..., Any] = map,
+) -> None:
+    placed = residuals.placed
+    bases = buffer(len(placed), min(size, piece[1] - piece[0]), min(size, piece[3] - piece[2]))
+
+    def fill(tile: Tile, source: int) -> None:
+        own = placed[source]
+        own.fill(own.points[tile[0] : tile[1]], tile[2], tile[3], bases[source])
+
+    for tile in tiles_of(piece, size):
+        list(each(partial(fill, tile), range(len(placed))))
+        loops.absorb(bases, tile, piece, *residuals[1:], pairs, *sums)
+
+
+def _largest_tile(geometries: int, are_direct: bool) -> int:
+    """A thread holds a tile of each geometry, unless a compiled run cuts smaller ones itself."""
+    return DIRECT_TILE if are_direct else max(math.isqrt((1 << 23) // geometries) // 32, 1) * 32

@@ -1,21 +1,22 @@
 """Products with a kernel matrix, from the tiles of its upper triangle."""
 
-from itertools import accumulate
-
 import numpy as np
 
+from kernelsweep.backends.cpu.loops import runs
 from kernelsweep.backends.cpu.loops.padding import buffer
 from kernelsweep.backends.cpu.loops.products import ROWS, multiply_both_ways
+from kernelsweep.backends.cpu.loops.sums import Tile
 from kernelsweep.backends.cpu.placement import Evaluated, Lookup, Tiled
-from kernelsweep.backends.cpu.tiles import Tile, tiles_of, upper_runs
+from kernelsweep.backends.cpu.tiles import light_side, tiles_of, upper_pieces
 from kernelsweep.backends.cpu.values import tile_values
 from kernelsweep.backends.formulas import Profile
+from kernelsweep.common import costs
 from kernelsweep.common.arrays import Floats
+from kernelsweep.common.blocks import row_blocks
 from kernelsweep.common.memory import fits
 from kernelsweep.common.threads import for_each, in_order
 
-_PADDING = 32  # Whole lanes on every processor, so that a stored triangle can travel.
-_THREADED_ROWS = 1200
+_NOTHING = np.empty((0, 0))
 
 
 class Triangle:
@@ -24,11 +25,9 @@ class Triangle:
     def __init__(self, placed: Tiled, profile: Profile, stored: Floats | None) -> None:
         self._placed, self._profile = placed, profile
         self._stored = None if stored is None else np.require(stored, np.float64, ["C", "W"])
-        self._rows, self._tile_size = placed.rows, placed.tile_size
-        self._runs = upper_runs(self._rows, self._tile_size)
-        areas = [_area(run) for run in self._runs]
-        self._starts = dict(zip(self._runs, accumulate(areas, initial=0), strict=False))
-        self._entries = sum(areas)
+        self._rows, self._size, self._columns = placed.rows, placed.tile_size, placed.columns
+        bands = row_blocks(self._rows, self._size)
+        self._entries = sum((b.stop - b.start) * _padded(self._rows - b.start) for b in bands)
 
     def fits(self, beside: float) -> bool:
         return fits(8 * self._entries + beside)
@@ -36,13 +35,16 @@ class Triangle:
     def store(self) -> Floats:
         """Compute every tile once, and keep them end to end."""
         spacious = np.empty(self._entries + 8)  # Unlike `buffer`, NumPy asks for huge pages.
-        stored = self._stored = spacious[-spacious.ctypes.data // 8 % 8 :][: self._entries]
+        stored = spacious[-spacious.ctypes.data // 8 % 8 :][: self._entries]
 
-        def keep(run: Tile) -> None:
-            for tile in tiles_of(run, self._tile_size):
-                self._computed(tile, self._slot(stored, run, tile))
+        def keep(piece: Tile) -> None:
+            self._run(piece, stored, self._rows, _NOTHING, _NOTHING, _NOTHING)
 
-        for_each(keep, self._runs, label="kernel")
+        pieces = upper_pieces(
+            self._rows, self._size, 0 if self._placed.uses_blas else light_side(self._rows)
+        )
+        for_each(keep, pieces, "kernel", costs.walk_seconds(self._rows, self._columns, 2))
+        self._stored = stored
         del self._placed  # Its copy of the rows makes room for the solver.
         return stored
 
@@ -50,51 +52,47 @@ class Triangle:
         padded = buffer(1, len(vectors), _padded(self._rows))[0]
         padded[:, : self._rows], padded[:, self._rows :] = vectors, 0.0
 
-        def multiply(run: Tile) -> tuple[Floats, Floats]:
-            top, bottom, start, stop = run
+        def multiply(piece: Tile) -> tuple[Floats, Floats]:
+            top, bottom, left, right = piece
             by_row = np.zeros((len(padded), bottom - top))
-            by_column = buffer(1, len(padded), _padded(stop - start))[0]
+            by_column = buffer(1, len(padded), _padded(right - left))[0]
             by_column.fill(0.0)
             if self._stored is None:
-                scratch = buffer(1, 1, self._tile_size**2)[0, 0]
-            for tile in tiles_of(run, self._tile_size):
-                if self._stored is None:
-                    values = self._computed(tile, _shaped(scratch, tile))
-                else:
-                    values = self._slot(self._stored, run, tile)
-                multiply_both_ways(padded, values, top, tile[2], by_row, by_column, tile[2] - start)
-            return by_row, by_column
+                self._run(piece, buffer(1, 1, self._size**2)[0, 0], 0, padded, by_row, by_column)
+            else:
+                self._run(piece, self._stored, self._rows, padded, by_row, by_column)
+            return by_row, by_column[:, : right - left]
 
-        if self._stored is None:
-            parts = in_order(multiply, self._runs, label="eigenvectors")
-        else:
-            parts = (in_order if self._rows > _THREADED_ROWS else map)(multiply, self._runs)
-        products: Floats = np.zeros_like(padded)
-        for (by_row, by_column), (top, bottom, left, _) in zip(parts, self._runs, strict=True):
+        # The same whether or not it is stored, since they decide the order of the sums.
+        pieces = upper_pieces(self._rows, self._size, light_side(self._rows))
+        columns = 2 * len(vectors) + (self._columns + 10) * (self._stored is None)
+        label = "eigenvectors" if self._stored is None else ""
+        parts = in_order(multiply, pieces, label, costs.walk_seconds(self._rows, columns, 0))
+        products = np.zeros(vectors.shape)
+        for (by_row, by_column), (top, bottom, left, right) in zip(parts, pieces, strict=True):
             products[:, top:bottom] += by_row
-            products[:, left : left + by_column.shape[1]] += by_column
-        return products[:, : self._rows]
+            products[:, left:right] += by_column
+        return products
 
-    def _computed(self, tile: Tile, out: Floats) -> Floats:
+    def _run(self, piece: Tile, memory: Floats, rows: int, *product: Floats) -> None:
+        """`rows` is 0 where `memory` holds one tile at a time. `product` is as for the loop."""
+        layout = runs.NO_LAYOUT if self._stored is not None else self._placed.layout
+        if layout is not None:
+            runs.multiply_piece(layout, self._profile[:], piece, memory, rows, self._size, *product)
+            return
+        for tile in tiles_of(piece, self._size):
+            self._compute(tile, values := runs.slot(memory, rows, self._size, tile))
+            if len(product[0]):
+                multiply_both_ways(product[0], values, tile, piece, *product[1:])
+
+    def _compute(self, tile: Tile, out: Floats) -> None:
         top, bottom, left, right = tile
         points = self._placed.points[top:bottom]
         values = tile_values(self._placed, self._profile, points, left, right, out)
         if left == top and isinstance(self._placed, Lookup | Evaluated):
             values[:] = (values + values.T) / 2  # The solver would not settle on a lopsided matrix.
         out[:, right - left :] = 0.0
-        return out
-
-    def _slot(self, stored: Floats, run: Tile, tile: Tile) -> Floats:
-        return _shaped(stored[self._starts[run] + _area((*run[:3], tile[2])) :], tile)
 
 
 def _padded(length: int) -> int:
-    return -(-length // _PADDING) * _PADDING
-
-
-def _area(tile: Tile) -> int:
-    return (tile[1] - tile[0]) * _padded(tile[3] - tile[2])
-
-
-def _shaped(memory: Floats, tile: Tile) -> Floats:
-    return memory[: _area(tile)].reshape(tile[1] - tile[0], _padded(tile[3] - tile[2]))
+    return -(-length // runs.PADDING) * runs.PADDING

@@ -5,9 +5,11 @@ import numpy as np
 from kernelsweep.backends.cpu.loops.lanes import WIDTH
 from kernelsweep.backends.cpu.loops.padding import buffer
 from kernelsweep.backends.cpu.loops.profiles import apply_profile
+from kernelsweep.backends.cpu.loops.sums import Tile
 from kernelsweep.backends.cpu.placement import Tiled
-from kernelsweep.backends.cpu.tiles import tiles_of
+from kernelsweep.backends.cpu.tiles import DIRECT_TILE
 from kernelsweep.backends.formulas import IDENTITY, Profile
+from kernelsweep.common import costs
 from kernelsweep.common.arrays import Floats, Rows
 from kernelsweep.common.blocks import row_blocks
 from kernelsweep.common.threads import for_each
@@ -46,20 +48,27 @@ def block_times(placed: Tiled, profile: Profile, rows: Rows, weights: Floats) ->
 
 
 def matrix(placed: Tiled, profile: Profile, rows: Rows | None) -> Floats:
-    symmetric, size, width = rows is None, placed.tile_size, placed.rows
+    symmetric, size, width = rows is None, max(placed.tile_size, DIRECT_TILE // 2), placed.rows
     points = placed.points if rows is None else placed.points_of(rows)
     result = np.empty((len(points), width))
 
-    def fill_band(top: int) -> None:
-        bottom = min(top + size, len(points))
+    def fill(piece: Tile) -> None:
+        top, bottom, start, stop = piece
         scratch = buffer(1, bottom - top, min(size, width))[0]
-        for _, _, left, right in tiles_of((top, bottom, top * symmetric, width), size):
+        for left in range(start, stop, size):
+            right = min(left + size, stop)
             tile = tile_values(placed, profile, points[top:bottom], left, right, scratch)
             result[top:bottom, left:right] = tile
             if symmetric and left > top:
                 result[left:right, top:bottom] = tile.T
 
-    for_each(fill_band, range(0, len(points), size))
+    length = size if placed.uses_blas else 8 * size
+    pieces = [
+        (top, min(top + size, len(points)), left, min(left + length, width))
+        for top in range(0, len(points), size)
+        for left in range(top * symmetric, width, length)
+    ]
+    for_each(fill, pieces, seconds=costs.walk_seconds(1, placed.columns, 4) * result.size)
     return result
 
 

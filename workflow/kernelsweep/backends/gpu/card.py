@@ -19,7 +19,7 @@ from kernelsweep.backends.gpu.panes import bands, fitting_panes
 from kernelsweep.backends.gpu.reordering import reordered_sums
 from kernelsweep.backends.gpu.residents import Resident
 from kernelsweep.backends.gpu.walking import kernels_of, walk_sums
-from kernelsweep.backends.protocol import Residuals, Rounds, Sums, UnitKernel
+from kernelsweep.backends.protocol import Census, Residuals, Rounds, Sums, UnitKernel
 from kernelsweep.common.arrays import Floats, Indices, Rows
 from kernelsweep.common.errors import NotEnoughMemoryError
 from kernelsweep.common.tensors import to_numpy
@@ -126,7 +126,7 @@ class Card:
         """What the CPU has `stored` is quicker to compute again than to send."""
         return PaneProducts(self._steps, placed, profile)
 
-    def census(self, placed: Resident, low: float, high: float) -> tuple[list[int], Floats]:
+    def census(self, placed: Resident, low: float, high: float) -> Census:
         counts, inside = torch.zeros(3, dtype=torch.int64, device=self.device), []
         for rows, columns in fitting_panes(range(placed.rows), placed.rows, 2, self.device):
             bases = self._steps.values(placed, _BASES, placed.points[rows], columns)
@@ -136,13 +136,13 @@ class Card:
             masks = bases < low, bases <= low, bases <= high
             counts += torch.stack([mask.count_nonzero() for mask in masks])
             inside.append(bases[(bases < high) & ~masks[1]])
-        return counts.tolist(), to_numpy(torch.cat(inside))
+        return counts.tolist(), [to_numpy(torch.cat(inside))]
 
     def pair_distances(self, placed: Resident, pairs: Indices) -> Floats:
         return to_numpy(placed.pair_distances(torch.tensor(pairs, device=self.device)))
 
     def neighbours(
-        self, placed: Resident, ks: Sequence[int], rows: Indices | None = None, rough: bool = False
+        self, placed: Resident, ks: Sequence[int], rows: Indices | None = None
     ) -> Floats:
         def select(band: Tensor) -> Tensor:
             if len(ks) == 1:
@@ -151,6 +151,8 @@ class Card:
 
         points = placed.points if rows is None else placed.points[rows]
         return self._by_row(placed, _BASES, points, select, len(ks))
+
+    rough_neighbours = neighbours
 
     def nearest_distinct(self, placed: Resident) -> Floats:
         def nearest(band: Tensor) -> Tensor:

@@ -6,13 +6,15 @@ It need only be rough, so it comes from samples, and takes every rule to move as
 
 import math
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 
 from kernelsweep.common.arrays import Floats, as_floats
+from kernelsweep.common.blas import serial_blas
 from kernelsweep.common.blocks import row_blocks, sampled
-from kernelsweep.common.threads import in_order, serial_blas
+from kernelsweep.common.lazy import lazy
+from kernelsweep.common.threads import in_order
 from kernelsweep.dependence.centring import U_CENTRED
 from kernelsweep.dependence.route import Grid, inner_products
 from kernelsweep.kernels.catalogue import Distance
@@ -38,7 +40,7 @@ class BandwidthEffect:
         )
         return np.asarray(sum(parts, np.zeros(len(self._sides[0][0].data))))
 
-    @cached_property
+    @lazy
     @np.errstate(all="ignore")
     def _slopes(self) -> Floats:
         """Of each score, against the log of X's sigma and of Y's."""

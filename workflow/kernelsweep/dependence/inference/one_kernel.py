@@ -14,10 +14,11 @@ from kernelsweep.backends.choice import active
 from kernelsweep.backends.protocol import UnitKernel
 from kernelsweep.common import costs
 from kernelsweep.common.arrays import Floats, Rows
+from kernelsweep.common.blas import serial_blas
 from kernelsweep.common.blocks import row_blocks
 from kernelsweep.common.errors import require_finite_sums
 from kernelsweep.common.memory import require_memory
-from kernelsweep.common.threads import in_order, serial_blas
+from kernelsweep.common.threads import in_order
 from kernelsweep.dependence.approximate import ROUNDING, corrected, sketches_of, without_noise
 from kernelsweep.dependence.centring import U_CENTRED
 from kernelsweep.dependence.exact import walk_over

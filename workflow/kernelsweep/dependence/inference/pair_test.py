@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from kernelsweep.common.threads import serial_blas
+from kernelsweep.common.blas import serial_blas
 from kernelsweep.dependence.inference.tester import Drawn, Tester, TestOptions
 from kernelsweep.dependence.question import Question
 

@@ -1,7 +1,6 @@
 """What the order of the rows means for a pair: nothing, a sorting, a series, cycles or a trend."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import product
 from typing import Literal, NamedTuple
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from kernelsweep.common.arrays import Floats, Rows, is_graded
 from kernelsweep.common.blocks import some_columns
+from kernelsweep.common.lazy import lazy
 from kernelsweep.common.sorting import FEW_CLASSES, cycles, is_in_classes, is_sorted
 from kernelsweep.dependence.confounders import Confounders
 from kernelsweep.dependence.grouping import Grouping
@@ -46,18 +46,18 @@ class _History:
         )
         self._columns = some_columns(original, 64).T if operand.kernel.reads == "numbers" else ()
 
-    @cached_property
+    @lazy
     def traces(self) -> Traces:
         return Traces(
             self._operand, self._aside.fitted if self._aside else lambda X: X.mean(axis=0)
         )
 
-    @cached_property
+    @lazy
     def cycles(self) -> Grouping | None:
         found = (each for each in map(cycles, self._columns) if each is not None)
         return next(map(Grouping, found), None)
 
-    @cached_property
+    @lazy
     def keys(self) -> list[Grouping | Floats]:
         """The ways in which the table may be sorted by this variable."""
         data, keys = self._original, list[Grouping | Floats]()
@@ -112,7 +112,7 @@ class RowOrder:
         both = all(is_trend(each, groups) for each in series)
         return Reading("trend" if both else "series", doubt, factor)
 
-    @cached_property
+    @lazy
     def _is_orderly(self) -> bool:
         """Whether the table shows more order than its many columns would by chance."""
         if len(self._question.originals[0]) < _FEWEST_ROWS:
@@ -137,7 +137,7 @@ class RowOrder:
         harmful = clear[i, j] and factors[i, j] > _HARMFUL
         return ((int(i), int(j)), float(factors[i, j])) if harmful else None
 
-    @cached_property
+    @lazy
     def _table_keys(self) -> list[tuple[str, Grouping | Floats, None]]:
         aside = self._aside
         return [

@@ -11,9 +11,10 @@ from functools import partial
 import numpy as np
 
 from kernelsweep.common.arrays import Floats
+from kernelsweep.common.blas import serial_blas
 from kernelsweep.common.blocks import row_blocks
 from kernelsweep.common.errors import UndefinedError
-from kernelsweep.common.threads import for_each, serial_blas
+from kernelsweep.common.threads import for_each
 from kernelsweep.dependence.inference.design import Design
 from kernelsweep.dependence.inference.pooling import Evidence
 from kernelsweep.dependence.inference.tester import Drawn, Pair, Tester, TestOptions

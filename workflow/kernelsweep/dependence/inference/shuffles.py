@@ -8,6 +8,8 @@ import numpy as np
 from kernelsweep.backends.host import shuffle
 from kernelsweep.backends.protocol import Orders
 from kernelsweep.common.arrays import Floats
+from kernelsweep.common.blocks import row_blocks
+from kernelsweep.common.threads import for_each
 from kernelsweep.dependence.grouping import Grouping
 
 _ROUND = 1024  # Orders held at a time.
@@ -44,7 +46,13 @@ class Shuffles:
 
     def orders(self, draws: range) -> Orders:
         orders = np.empty((len(draws), len(self._members)), dtype=np.uint32)
-        shuffle(uniforms(self._seed, draws, orders.shape[1]), self._members, self._starts, orders)
+
+        def fill(some: slice) -> None:
+            drawn = uniforms(self._seed, draws[some], orders.shape[1])
+            shuffle(drawn, self._members, self._starts, orders[some])
+
+        pieces = row_blocks(len(draws), 1 + (1 << 17) // orders.shape[1])
+        for_each(fill, pieces, seconds=5e-9 * orders.size)
         if draws.start == 0:
             orders[0] = np.arange(orders.shape[1])
         return orders

@@ -35,12 +35,12 @@ def packed(points: Floats) -> Floats:
 
 @loop
 def fill_directly(
-    left: Floats, panels: Floats, start: int, stop: int, terms: int, out: Floats, upper: bool
+    left: Floats, panels: Floats, start: int, stop: int, terms: int, out: Floats, beyond: int
 ) -> None:
-    """The bases of `left` with packed rows start..stop; if `upper`, those above the diagonal."""
+    """The bases of `left` with packed rows start..stop, at least where j − i > `beyond`."""
     for at in range(0, stop - start, WIDTH):
         panel = (start + at) // WIDTH
-        height = min(len(left), at + WIDTH) if upper else len(left)
+        height = min(len(left), at + WIDTH - beyond)
         for a in range(0, height, 3):  # Three rows share each load.
             b, c = min(a + 1, len(left) - 1), min(a + 2, len(left) - 1)
             sum_a = sum_b = sum_c = zeros()

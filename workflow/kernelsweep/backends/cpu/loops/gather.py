@@ -25,6 +25,13 @@ def shuffle(uniforms: Floats, members: Orders, starts: Orders, out: Orders) -> N
 
 
 @loop
+def invert(orders: Orders, out: Orders) -> None:
+    for p in range(len(orders)):
+        for k in range(orders.shape[1]):
+            out[p, orders[p, k]] = k
+
+
+@loop
 def sum_chosen(table: Rows, orders: Orders, part: Rows, out: Rows) -> None:
     """For each order π, Σₐ table[a, πa], in float32 and into a `buffer` layer.
 

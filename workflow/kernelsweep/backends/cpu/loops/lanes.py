@@ -20,7 +20,8 @@ _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.C
 # Four registers' worth: enough independent work to hide the latency of a multiply-add.
 WIDTH = 32 if "+avx512f" in _FEATURES else 16 if "+avx" in _FEATURES else 8
 
-_FLOATS = ir.VectorType(ir.DoubleType(), WIDTH)
+_DOUBLE = ir.DoubleType()
+_FLOATS = ir.VectorType(_DOUBLE, WIDTH)
 _INTEGERS = ir.VectorType(ir.IntType(64), WIDTH)
 
 Lanes = Any  # To Python's type checkers; the type exists only inside compiled code.
@@ -122,8 +123,8 @@ def _address(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
         context.cast(builder, value, kind, types.intp)
         for value, kind in zip(cgutils.unpack_tuple(builder, values[1]), kinds[1], strict=True)
     ]
-    pointer = cgutils.get_item_pointer(context, builder, kinds[0], array, index)
-    return builder.bitcast(pointer, _LANES_OF[kinds[0].dtype].vector.as_pointer())
+    item = cgutils.get_item_pointer(context, builder, kinds[0], array, index)
+    return builder.bitcast(item, _LANES_OF[kinds[0].dtype].vector.as_pointer())
 
 
 def _is_dense(array: Any) -> bool:
@@ -191,6 +192,13 @@ def _count_ones(typing: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda _, builder, __, values: builder.ctpop(values[0])
 
 
+def _pointer(typing: Any, address: Any) -> Any:
+    """To the float64 at this address, for `numba.carray`."""
+    kind = types.CPointer(types.float64)
+    return kind(types.int64), lambda _, b, __, values: b.inttoptr(values[0], _DOUBLE.as_pointer())
+
+
+pointer = intrinsic(_pointer)
 load = intrinsic(_load)
 store = intrinsic(_store)
 zeros = intrinsic(_zeros)

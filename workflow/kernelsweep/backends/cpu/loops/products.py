@@ -88,17 +88,24 @@ def _add_dots(vectors: Floats, left: int, strip: Floats, out: Floats, to: int) -
 
 @loop
 def multiply_both_ways(
-    vectors: Floats, tile: Floats, top: int, left: int, by_row: Floats, by_column: Floats, to: int
+    vectors: Floats,
+    values: Floats,
+    tile: tuple[int, int, int, int],
+    piece: tuple[int, int, int, int],
+    by_row: Floats,
+    by_column: Floats,
 ) -> None:
     """Multiply by a tile of a symmetric matrix and, off the diagonal, by its mirror image.
 
-    The columns of `vectors` and of `tile` are padded with zeros to whole lanes.
+    The sums cover the `piece`. The columns of `vectors` and of `values` are padded with zeros to
+    whole lanes.
     """
-    for first in range(0, len(tile), _STRIP):
-        strip = tile[first : first + _STRIP]
-        _add_dots(vectors, left, strip, by_row, first)
+    top, _, left, _ = tile
+    for first in range(0, len(values), _STRIP):
+        strip = values[first : first + _STRIP]
+        _add_dots(vectors, left, strip, by_row, top - piece[0] + first)
         if left > top:
             above = vectors[:, top + first : top + first + len(strip)]
-            for at in range(0, tile.shape[1], WIDTH):
+            for at in range(0, values.shape[1], WIDTH):
                 for vector in range(0, len(vectors), ROWS):
-                    _add_products(above, vector, strip, at, by_column, to + at)
+                    _add_products(above, vector, strip, at, by_column, left - piece[2] + at)

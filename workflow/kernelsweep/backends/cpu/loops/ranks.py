@@ -45,20 +45,72 @@ def count_tile(
 
 
 @loop
-def neighbour_gaps(ordered: Floats, k: int, out: Floats) -> None:
-    """Each sorted value's squared distance to its k-th nearest neighbour.
+def count_values(values: Floats, low: float, high: float, counts: NDArray[np.int64]) -> Floats:
+    """As `count_tile`, for any values. Returns those that lie between."""
+    under_low = up_to_low = up_to_high = under_high = 0
+    for j in range(len(values)):
+        under_low += values[j] < low
+        up_to_low += values[j] <= low
+        up_to_high += values[j] <= high
+        under_high += values[j] < high
+    counts[0] += under_low
+    counts[1] += up_to_low
+    counts[2] += up_to_high
+    inside, kept = np.empty(max(under_high - up_to_low, 0) + 1), 0
+    for j in range(len(values)):
+        inside[np.uintp(kept)] = values[j]
+        kept += (low < values[j]) & (values[j] < high)
+    return inside[:kept]
 
-    A value and its k neighbours fill a window, which only ever slides to the right.
+
+@loop
+def ranked_bins(
+    distances: Floats, columns: int, ranks: Indices, low: float, high: float, bins: int
+) -> Indices:
+    """For each row and each of the rising `ranks`, the bin in which that distance lies.
+
+    The bits of a positive float are in its order, so the bins are equal ranges of those: about
+    `bins` between `low` and `high`, and one for all that lies beyond either.
     """
-    n, start = len(ordered), 0
-    for i in range(n):
-        start = max(start, i - k)
-        while (
-            start + k + 1 < n and ordered[i] - ordered[start] > ordered[start + k + 1] - ordered[i]
-        ):
-            start += 1
-        gap = max(ordered[i] - ordered[start], ordered[start + k] - ordered[i])
-        out[i] = gap * gap
+    ends = np.array([low, high]).view(np.int64)
+    step = 0
+    while (ends[1] - ends[0]) >> step >= bins:
+        step += 1
+    counts, places = np.empty(bins + 2, np.int32), np.empty(columns, np.uint32)
+    found = np.empty((len(distances), len(ranks)), np.intp)
+    for i in range(len(distances)):
+        bits, first = distances[i].view(np.int64), ends[0]
+        for j in range(columns):
+            places[j] = min(max(((bits[j] - first) >> step) + 1, 0), bins + 1)
+        counts[:] = 0
+        for j in range(columns):
+            counts[places[j]] += 1
+        place, so_far = 0, np.int64(counts[0])
+        for k in range(len(ranks)):
+            while so_far <= ranks[k]:
+                place += 1
+                so_far += counts[np.uintp(place)]
+            found[i, k] = place
+    return found
+
+
+@loop
+def neighbour_gaps(ordered: Floats, ks: Indices, out: Floats) -> None:
+    """For each k, each sorted value's squared distance to its k-th nearest neighbour.
+
+    A value and its k neighbours fill a window. Each step slides that to the right or moves on to
+    the next value. Which it is cannot be foreseen, so there is no branch, and the ks take turns.
+    """
+    last, one = np.uintp(len(ordered) - 1), np.uintp(1)
+    places, starts = np.zeros(len(ks), np.uintp), np.zeros(len(ks), np.uintp)
+    for _ in range(2 * len(ordered) - ks.min()):
+        for line in range(len(ks)):
+            i, start = places[line], starts[line]
+            end, behind = start + np.uintp(ks[line]), ordered[i] - ordered[start]
+            gap = max(behind, ordered[end] - ordered[i])
+            out[line, i] = gap * gap
+            slides = np.uintp((end < last) & (behind > ordered[min(end + one, last)] - ordered[i]))
+            places[line], starts[line] = min(i + one - slides, last), start + slides
 
 
 @inline
