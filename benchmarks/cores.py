@@ -139,7 +139,7 @@ def main(pattern=""):
             sys.exit(f"{name}: the number of threads changed the answer")
         cells = [*(f"{each:.3f} s" for each in seconds), f"{seconds[0] / seconds[-1]:.2f}×"]
         if watches:
-            os.environ["KERNELSWEEP_THREADS"] = "1"
+            os.environ["KERNELSWEEP_THREADS"] = str(NODE)  # The pieces that a node would get.
             serial, held, bound = np.median([watched(call) for _ in range(3)], axis=0)
             cells += [f"{serial:.1%}", f"{held:.1%}", f"{bound:.1f}×"]
         print(f"| {name} |", " | ".join(cells), "|", flush=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,13 @@ from kernelsweep.common.arrays import Floats, Indices, Rows, middle
 from kernelsweep.common.blas import serial_blas
 from kernelsweep.common.blocks import row_blocks
 from kernelsweep.common.lazy import lazy
-from kernelsweep.common.threads import in_order
+from kernelsweep.common.threads import for_each, in_order, kept_threads, watched
 
 Chosen = slice | Indices
 
 _BLOCK_VALUES = 1 << 19
 _PARTIAL_SUMS = 1 << 24  # Values, over all pieces of work.
+_FEWEST_PARTIAL_SUMS, _ROUND_VALUES = 16, 1 << 23
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +67,9 @@ class Stack:
 def moments(left: Stack, right: Stack, label: str = "") -> Floats:
     height = min(max(_BLOCK_VALUES // max(left.width, right.width), 1024), 8192)
     blocks = row_blocks(left.rows, height)
-    pieces = min(max(_PARTIAL_SUMS // (left.width * right.width), 2), 64, len(blocks))
+    if (most := _PARTIAL_SUMS // (left.width * right.width)) < _FEWEST_PARTIAL_SUMS:
+        return _wide_moments(left, right, label)
+    pieces = min(most, 64, len(blocks))
 
     @np.errstate(over="ignore", invalid="ignore")
     def of_piece(piece: int) -> Floats:
@@ -77,6 +81,36 @@ def moments(left: Stack, right: Stack, label: str = "") -> Floats:
 
     with np.errstate(over="ignore", invalid="ignore"):
         return np.asarray(sum(in_order(of_piece, range(pieces), label=label)))
+
+
+def _wide_moments(left: Stack, right: Stack, label: str) -> Floats:
+    """Too large for each thread to have a copy. So they make a round of rows together, and then
+    each adds its products to a part of the one result."""
+    on, is_own = active.get(), right is left
+    height = min(max(_ROUND_VALUES // max(left.width, right.width), 1024), left.rows)
+    stacks, total = [left] if is_own else [left, right], on.empty((left.width, right.width))
+    blocks = [on.empty((height, stack.width)) for stack in stacks]
+    down, across = (row_blocks(side.width, -(-side.width // 8)) for side in (left, right))
+    parts = [(a, b) for a in down for b in across if a.start <= b.start or not is_own]
+    parts.sort(key=lambda part: part[0] == part[1])
+
+    def fill(top: int, rows: slice) -> None:
+        for stack, block in zip(stacks, blocks, strict=True):
+            block[rows] = stack.block(slice(top + rows.start, top + rows.stop), on)
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def add(count: int, part: tuple[slice, slice]) -> None:
+        total[part] += blocks[0][:count, part[0]].T @ blocks[-1][:count, part[1]]
+
+    total[:], rounds = 0.0, row_blocks(left.rows, height)
+    with kept_threads():
+        for rows in watched(rounds, len(rounds), label):
+            for_each(partial(fill, rows.start), row_blocks(rows.stop - rows.start, 256))
+            for_each(partial(add, rows.stop - rows.start), parts)
+    sums = on.fetch(total)
+    for a, b in parts if is_own else ():
+        sums[b, a] = sums[a, b].T
+    return sums
 
 
 @np.errstate(over="ignore", invalid="ignore", divide="ignore")

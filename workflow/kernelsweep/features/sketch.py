@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from kernelsweep.common.arrays import Floats
+from kernelsweep.common.arrays import Floats, Indices
 from kernelsweep.common.blas import serial_blas
-from kernelsweep.common.blocks import differs_from_previous, row_blocks, row_keys, sampled
+from kernelsweep.common.blocks import differs_from_previous, row_blocks, row_keys, sampled, stacked
 from kernelsweep.common.sparse import is_sparse
 from kernelsweep.common.threads import for_each, in_order
 from kernelsweep.features.approximation import Approximation
@@ -24,7 +24,7 @@ class Sketch:
     """
 
     def __init__(self, X: Floats, kernel: Kernel, how: Approximation) -> None:
-        self._X, self._order = X, np.argsort(row_keys(X)) if is_sparse(X) else np.lexsort(X.T)
+        self._X, self._order = X, _sorted_rows(X)
         self._distinct = differs_from_previous(X, self._order)
         self._sample = X[self._order[sampled(len(X), max(_SAMPLE_ROWS, how.features), how.seed)]]
         self.map = feature_map(self._sample, kernel, how)
@@ -32,13 +32,10 @@ class Sketch:
     def compress(self, loss: float, most: int) -> None:
         """Keep the fewest components, up to `most`, that lose `loss` of the kernel's ‖Kc‖²."""
         varying, level = self._varying_and_level()
-        mean = varying(self._sample[::8]).mean(axis=0, dtype=np.float64)
-
-        def scatter(rows: slice) -> Floats:
-            values = varying(self._sample[rows]) - mean
-            return np.asarray(values.T @ values)
-
-        total = np.asarray(sum(in_order(scatter, row_blocks(len(self._sample), 2048))))
+        values = stacked(varying, self._sample, self.map.size)
+        values -= (mean := values.mean(axis=0))
+        parts = row_blocks(len(values), 512)
+        total = np.asarray(sum(in_order(lambda rows: values[rows].T @ values[rows], parts)))
         with serial_blas:
             variances, directions = np.linalg.eigh(total)
             lost = np.cumsum(np.square(variances))
@@ -79,3 +76,10 @@ class Sketch:
     def _varying_and_level(self) -> tuple[FeatureMap, Floats | float]:
         """Kept apart, because a wide kernel's level would round the rest away."""
         return replace(self.map, level=None), 0.0 if self.map.level is None else self.map.level
+
+
+def _sorted_rows(X: Floats) -> Indices:
+    if is_sparse(X):
+        return np.argsort(row_keys(X))
+    order = np.argsort(X[:, -1])  # With no ties, it is the order that all the columns would give.
+    return order if np.diff(X[order, -1]).all() else np.lexsort(X.T)

@@ -37,11 +37,15 @@ def cosines(shares: Floats, sigmas: Floats, count: int) -> Weighted:
     `sigmas` has a line for each column. The columns' features lie side by side.
     """
     frequencies = np.pi * np.arange(1, count + 1)
-    values = shares.astype(np.float32, order="C")[..., None] * frequencies.astype(np.float32)
+    values = np.empty((*shares.shape, count), np.float32)
+
+    def fill(rows: slice) -> None:
+        np.multiply(shares[rows, :, None], frequencies, out=values[rows], dtype=np.float32)
+        np.cos(values[rows], out=values[rows])
+
+    for_each(fill, row_blocks(len(values), 4096), seconds=2e-9 * values.size)
     decay = sigmas.T[..., None] ** 2 * (frequencies[0] ** 2 - frequencies**2)
-    return Weighted(
-        *(a.reshape(len(a), -1) for a in (np.cos(values, out=values), np.exp(decay / 2)))
-    )
+    return Weighted(*(a.reshape(len(a), -1) for a in (values, np.exp(decay / 2))))
 
 
 def indicators(labels: Rows, most: int) -> Weighted:

@@ -23,18 +23,16 @@ from kernelsweep.common.blas import serial_blas
 from kernelsweep.common.blocks import row_blocks
 from kernelsweep.common.threads import for_each, in_order, thread_count
 
-_PILOT_ROWS = 512
-
 
 def pilot(placed: Tiled, step: int, out: Floats) -> None:
     anchors, rows = len(out) - 2, placed.rows
     points = placed.points[: anchors * step : step].copy()
-    if placed.uses_blas and rows > _PILOT_ROWS:
+    if placed.uses_blas and rows > placed.tile_size:
 
         def fill(span: slice) -> None:
             out[:anchors, span] = between(placed, Profile(), points, span)
 
-        for_each(fill, row_blocks(rows, _PILOT_ROWS), seconds=1e-9 * rows * placed.columns)
+        for_each(fill, row_blocks(rows, placed.tile_size), seconds=1e-9 * rows * placed.columns)
     else:
         with serial_blas if placed.uses_blas else nullcontext():
             placed.fill(points, 0, rows, out)

@@ -8,6 +8,7 @@ import numpy as np
 
 from kernelsweep.common.arrays import Floats, Rows, is_graded, ranks
 from kernelsweep.common.blocks import row_blocks
+from kernelsweep.common.threads import in_order
 from kernelsweep.features.weighted import Weighted, cosines, indicators, leading
 from kernelsweep.kernels.catalogue import Rbf
 from kernelsweep.kernels.kernel import Radial
@@ -37,11 +38,14 @@ class Bank:
         weights = features.weights.reshape(len(self.scales), variables, -1).swapaxes(0, 1)
         weights = weights / np.abs(weights).max(axis=2, keepdims=True).clip(1e-300)
         self.weights, n, width = weights.astype(np.float32), len(self.values), weights.shape[2]
-        scatter, diagonals = np.zeros((variables, width, width)), np.zeros(weights.shape[:2])
-        for rows in row_blocks(n, 1 << 14):
+
+        def of_rows(rows: slice) -> tuple[Floats, Floats]:
             block = self.values[rows].reshape(-1, variables, width).swapaxes(0, 1)
-            scatter += block.mT @ block
-            diagonals += np.square(self.weights @ np.square(block).mT, dtype=float).sum(axis=2)
+            squares = np.square(self.weights @ np.square(block).mT, dtype=float)
+            return (block.mT @ block).astype(float), squares.sum(axis=2)
+
+        parts = in_order(of_rows, row_blocks(n, 1 << 12), seconds=5e-9 * self.values.size)
+        scatter, diagonals = (np.asarray(sum(own)) for own in zip(*parts, strict=True))
         self.traces = np.einsum("vkr,vrr->vk", weights, scatter)
         whole = ((weights @ np.square(scatter)) * weights).sum(axis=2)
         squares = whole - n / (n - 2) * diagonals + self.traces**2 / ((n - 1) * (n - 2))

@@ -12,7 +12,7 @@ import numpy as np
 
 from kernelsweep.backends import host
 from kernelsweep.backends.protocol import Orders
-from kernelsweep.common.arrays import Floats, Indices, Rows
+from kernelsweep.common.arrays import Floats, Indices, Rows, taken
 from kernelsweep.common.blocks import row_blocks
 from kernelsweep.common.threads import for_each, in_order
 from kernelsweep.dependence.grouping import Grouping
@@ -99,10 +99,13 @@ class Permutations(Null):
         def add(blocks: Indices, of_y: Rows, some: slice) -> None:
             table[some] += (of_y @ A[blocks[some]]).reshape(table[some].shape)
 
-        pieces = row_blocks(count, 4 if table.size * height > 1 << 28 else count)
+        pieces = row_blocks(count, 1 if table.size * height > 1 << 28 else count)
         for part in row_blocks(height, 2048):
             blocks = self._blocks[:, part]
-            for_each(partial(add, blocks, B[blocks.T].reshape(blocks.shape[1], -1).T), pieces)
+            for_each(
+                partial(add, blocks, taken(B, blocks.T.ravel()).reshape(blocks.shape[1], -1).T),
+                pieces,
+            )
 
         def of_draws(draws: range) -> Rows:
             part = host.buffer(count, count, 1).view(np.float32)
