@@ -8,7 +8,10 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.compiler_lock import global_compiler_lock
 from platformdirs import user_cache_path
+
+from kernelsweep.common.locks import PathLock
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -20,7 +23,8 @@ def _cache_folder() -> Path | None:
     """
     package = Path(__file__).parents[1]
     loops = (*package.glob("backends/*/loops/*.py"), *package.glob("data/*/loops/*.py"))
-    paths = [*sorted(loops), package / "backends" / "formulas.py", Path(__file__)]
+    shared = (*package.glob("backends/formulas.py"), *package.glob("backends/evaluation.py"))
+    paths = [*sorted(loops), *shared, Path(__file__)]
     sources = b"".join(path.read_bytes() for path in paths)
     root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("kernelsweep"))
     folder = root / hashlib.sha256(sources).hexdigest()[:16]
@@ -30,6 +34,15 @@ def _cache_folder() -> Path | None:
 
 
 _CACHE = _cache_folder()
+
+# A fork waits for another thread's compilation, whose locks the child could never take. Later
+# handlers run first, so this one waits before filelock's has stopped that thread from unlocking.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )
 
 
 def inline(function: Function) -> Function:
@@ -56,9 +69,8 @@ def _in_turn(compile_for: Callable[[Any], Any], cache: Path, name: str) -> Calla
     """
 
     def compile_locked(signature: Any) -> Any:
-        from filelock import FileLock
-
-        with FileLock(cache / f"{name}.lock"):
+        # Numba's lock comes first, as it must when one loop's compilation compiles another.
+        with global_compiler_lock, PathLock(cache / f"{name}.lock"):
             try:
                 return compile_for(signature)
             except Exception:  # A damaged file can fail in any way, and a true fault fails again.

@@ -14,7 +14,7 @@ from kernelsweep.runner.jobs import Job, Plan, needed
 from kernelsweep.runner.locations import LOCK, PLANS
 
 if TYPE_CHECKING:
-    from filelock import BaseFileLock
+    from kernelsweep.common.locks import PathLock
 
 
 @dataclass(frozen=True)
@@ -31,18 +31,16 @@ class Store:
         jobs = (job for plan in plans for job in needed(plan.jobs, plan.outputs, self.done))
         return list({job.path: job for job in jobs}.values())
 
-    def lock(self) -> "BaseFileLock":
-        """Held until released or dropped. The system frees it when its process dies."""
-        from filelock import FileLock, Timeout
+    def lock(self) -> "PathLock":
+        """Held until it is released, or its process ends."""
+        from kernelsweep.common.locks import PathLock
 
-        lock = FileLock(self.folder / LOCK, timeout=0, thread_local=False)
         try:
-            lock.acquire()
-        except Timeout:
+            return PathLock(self.folder / LOCK, wait=False)
+        except TimeoutError:
             raise ValueError(
                 f"another run is already working in {self.folder}; wait for it to end, or stop it"
             ) from None
-        return lock
 
     def place_of(self, plan: Plan) -> Path:
         return self.folder / PLANS / f"{hashlib.sha256(plan.as_json).hexdigest()[:16]}.json"
