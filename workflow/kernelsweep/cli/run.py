@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from kernelsweep.cli.terminal import say
+from kernelsweep.common.grants import granted_cores
 from kernelsweep.project.project import Project
 from kernelsweep.project.workflow_run import Launch, Run
 from kernelsweep.runner import locations
@@ -42,7 +43,7 @@ def snakemake(args: Namespace, project: Project, *targets: str) -> None:
     words += ["--profile", _profile(args.profile)] if args.profile else []
     words += ["--quiet", "rules"] if _is_brief(args) else []
     if args.cores or not args.profile:
-        words += ["--cores", str(args.cores or "all")]
+        words += ["--cores", str(args.cores or granted_cores())]
     Run.launch = Launch(args.config, args.analyses, _is_brief(args))
     try:
         cli.main([*words, *args.snakemake])
