@@ -6,7 +6,8 @@ import json
 
 import pytest
 
-from kernelsweep.project import snakemake_view
+from kernelsweep.project import bundles, snakemake_view, steering
+from steered import found_attributes
 from workspace import SNAKEMAKE, Workspace
 
 SNAKEFILE = """\
@@ -57,3 +58,9 @@ def test_it_sees_the_flags(tmp_path, flags, changes):
     Workspace(tmp_path).call("--cores", 1, *flags.split(), program=SNAKEMAKE[:-2])
     seen = json.loads((tmp_path / "seen.json").read_text())
     assert {name: value for name, value in seen.items() if value is not None} == USUAL | changes
+
+
+def test_the_scheduler_has_all_that_we_steer(tmp_path):
+    flags = "--executor", "cluster-generic", "--cluster-generic-submit-cmd", "sh"
+    found = found_attributes(tmp_path, [bundles, steering], *flags)
+    assert {"scheduler._toerror", "executor.run_jobs", "job._scheduler_resources"} < found

@@ -66,4 +66,4 @@ for _ in {1..60}; do
 done
 [[ ${ready-} ]] || { tail "$state"/*.log >&2; exit 1; }
 
-SLURM_TEST_JOBS="$state/jobs.txt" "$@"
+SLURM_TEST_JOBS="$state/jobs.txt" SLURM_TEST_CONF="$state/etc/slurm.conf" "$@"

@@ -12,8 +12,6 @@ for stage in sweep.stages:
             sweep.artifacts.log(stage),
         # With all their inputs there, the scheduler starts the largest kernels first.
         priority: {"data": 2, "sigma": 1}.get(stage, 0)
-        group:
-            sweep.artifacts.group(stage)
         localrule: sweep.artifacts.is_local(stage)
         conda:
             sweep.environment
@@ -23,5 +21,6 @@ for stage in sweep.stages:
             runtime=sweep.artifacts.request(stage, "runtime"),
         params:
             worker=sweep.artifacts.worker(stage),
+            grant=sweep.artifacts.grant,
         shell:
-            "{params.worker} {log:q} make {output:q} {threads}"
+            "{params.worker} {log:q} make {output:q} {threads} {params.grant}"

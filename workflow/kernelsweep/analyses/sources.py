@@ -114,7 +114,7 @@ class Sources:
         ]
         generator = self.function(dataset.generator, (v for _, own in calls for v in own.values()))
         shapes = list(map(costs.guessed_shape, points))
-        naming = "stages.generate_own:run", label, costs.of_data, shapes
+        naming = "stages.generate_own:run", label, costs.of_own_data, shapes
         return self.builder.add(
             "data", *naming, generator=generator, name=dataset.generator, points=calls
         )
@@ -125,7 +125,7 @@ class Sources:
         by_files = groupby(points, lambda point: self._files(dataset, point))
         reads = [(files, list(map(self._sample, own))) for files, own in by_files]
         name = reads[0][0].get("file", Path("table")).name
-        naming = "stages.read:run", f"{name} {label}", costs.of_data
+        naming = "stages.read:run", f"{name} {label}", costs.of_reading
         options = dataset.reading() | ({"keep_gaps": True} if gaps and dataset.drop_missing else {})
         return self.builder.add("data", *naming, like, reads=reads, options=options, like=like)
 

@@ -1,13 +1,15 @@
 """`kernelsweep plan`: what a run would do, and why."""
 
-import os
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Sequence
 
 from kernelsweep.cli.run import open_project
 from kernelsweep.cli.terminal import print_columns
-from kernelsweep.common.wording import as_duration, as_size
+from kernelsweep.common.grants import granted_cores
+from kernelsweep.common.memory import machine_memory
+from kernelsweep.common.wording import as_duration, as_size, listing
+from kernelsweep.runner.draw_shapes import is_guessed
 from kernelsweep.runner.jobs import STAGES, Job, Plan
 from kernelsweep.runner.sizing import Sizing
 
@@ -30,19 +32,19 @@ def main(args: Namespace) -> None:
             _why(job, plan, earlier.get((job.stage, job.label))),
         )
         for plan in plans
-        for sizing in [Sizing(plan, store)]
+        for sizing in [Sizing(plan, store, machine_memory())]
         for job in store.pending([plan])
     }
     if not pending:
         print("\nNothing to compute: everything is up to date.")
         return
     stages = {path: job.stage for plan in plans for path, job in plan.jobs.items()}
-    cores, cached = os.cpu_count() or 1, Counter(s for p, s in stages.items() if store.done(p))
+    cores, cached = granted_cores(), Counter(s for p, s in stages.items() if store.done(p))
     rows: list[Sequence[object]] = [("stage", "to run", "cached", "peak memory", "disk", "why")]
     for stage in STAGES:
         if own := [each[1:] for each in pending.values() if each[0] == stage]:
             memory = as_size(max(demand.memory(cores) for demand, _ in own))
-            disk = as_size(sum(demand.disk for demand, _ in own))
+            disk = as_size(sum(demand.cost.disk for demand, _ in own))
             reasons = (f"{why} ({count})" for why, count in Counter(why for _, why in own).items())
             rows.append((stage, len(own), cached[stage], memory, disk, "; ".join(reasons)))
     print()
@@ -51,9 +53,11 @@ def main(args: Namespace) -> None:
     print(
         f"\nEstimates for {len(pending):,} jobs: "
         f"peak memory {as_size(max(demand.memory(cores) for demand in demands))} in one job, "
-        f"{as_size(sum(demand.disk for demand in demands))} of disk, "
+        f"{as_size(sum(demand.cost.disk for demand in demands))} of disk, "
         f"{as_duration(sum(demand.seconds for demand in demands))} on one modest core."
     )
+    if guessed := [p.analysis for p in plans if any(map(is_guessed, store.pending([p])))]:
+        print(f"Those for {listing(guessed, 6)} are guesses, until the data jobs have run.")
 
 
 def _why(job: Job, plan: Plan, earlier: tuple[Job, Plan] | None) -> str:

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from kernelsweep.common import costs
+from kernelsweep.common.artifacts import is_whole
+from kernelsweep.common.memory import machine_memory
 from kernelsweep.project.snakemake_view import SnakemakeView
 from kernelsweep.runner import bootstrap, worker
 from kernelsweep.runner.jobs import WORDED_STAGES, Job, Plan, suffix_of
@@ -29,9 +31,8 @@ class ArtifactRules:
         self._started = time.time()
 
     def add(self, plan: Plan, store: Store, frozen: Path) -> None:
-        self._jobs |= dict.fromkeys(
-            plan.jobs.keys() - self._jobs.keys(), (plan, Sizing(plan, store), frozen)
-        )
+        sizing = Sizing(plan, store, machine_memory() if self._is_here else None)
+        self._jobs |= dict.fromkeys(plan.jobs.keys() - self._jobs.keys(), (plan, sizing, frozen))
 
     def command(self, frozen: Path) -> str:
         python = "python" if self._snakemake.in_conda else sys.executable
@@ -47,7 +48,8 @@ class ArtifactRules:
         return f"{{results}}logs/{stage}/{{name}}.log"
 
     def is_local(self, stage: str) -> bool:
-        return stage in WORDED_STAGES
+        """Within a submission all are, which saves each a job step and a copy of Snakemake."""
+        return stage in WORDED_STAGES or not self._snakemake.is_head
 
     def inputs(self, stage: str, ancient: Callable[[str], str]) -> Callable[[Any], list[str]]:
         """A whole input is `ancient`, since its time says nothing.
@@ -68,36 +70,51 @@ class ArtifactRules:
         # Snakemake does not track a function of `output`, so a reinstall recomputes nothing.
         return lambda wildcards, output: self.command(self._job(stage, wildcards)[2])
 
-    def request(self, stage: str, resource: str) -> Callable[[Any, int], int]:
-        def amount(wildcards: Any, attempt: int) -> int:
+    def request(self, stage: str, resource: str) -> Callable[[Any, int, int], int]:
+        def amount(wildcards: Any, attempt: int, threads: int) -> int:
             job, sizing, _ = self._job(stage, wildcards)
-            return sizing.request(job, attempt)[resource]
+            return sizing.request(job, attempt, threads)[resource]
 
         return amount
+
+    def grant(self, wildcards: Any, resources: Any) -> str:
+        """The megabytes that a submitted job may take. One here may take what it finds free."""
+        if self._snakemake.is_head or not isinstance(total := resources.get("mem_mb"), int):
+            return ""
+        return str(max(total - int(costs.SNAKEMAKE_BYTES / 1e6), 1))
 
     def threads(self, stage: str) -> Callable[[Any, int], int]:
         """On one machine, a job among many gets few: separate processes use cores best."""
 
         def count(wildcards: Any, attempt: int) -> int:
-            if self.is_local(stage):
+            if stage in WORDED_STAGES:
                 return 1
-            (job, sizing, _), snakemake = self._job(stage, wildcards), self._snakemake
-            wanted = sizing.request(job, attempt)["threads"]
-            if wanted == 1 or not (snakemake.cores and snakemake.is_local and snakemake.is_head):
+            (job, sizing, _), cores = self._job(stage, wildcards), self._snakemake.cores
+            wanted = sizing.demand(job, attempt).threads
+            if wanted == 1 or not (cores and self._is_here):
                 return wanted
-            return min(wanted, math.ceil(3 * sizing.share(job) * snakemake.cores))
+            return min(wanted, math.ceil(3 * sizing.share(job) * cores))
 
         return count
 
-    def group(self, stage: str) -> Callable[[Any], str | None] | None:
-        """On a cluster, jobs that are shorter than their wait in the queue go together."""
+    @property
+    def has_jobs(self) -> bool:
+        return bool(self._jobs)
 
-        def name(wildcards: Any) -> str | None:
-            job, sizing, _ = self._job(stage, wildcards)
-            light = sizing.demand(job).seconds < costs.LIGHT_SECONDS
-            return f"light_{stage}" if light and '"shard":' not in job.arguments else None
+    def has(self, output: str) -> bool:
+        return _within_results(output) in self._jobs
 
-        return None if self.is_local(stage) else name
+    def is_made(self, output: str) -> bool:
+        return self.has(output) and is_whole(Path(output))
+
+    def bundle_name(self, output: str) -> str | None:
+        """Of a job that is short enough to share a submission."""
+        if not self.has(output):
+            return None
+        plan, sizing, _ = self._jobs[path := _within_results(output)]
+        job = plan.jobs[path]
+        light = sizing.demand(job).seconds < costs.LIGHT_SECONDS
+        return f"light_{job.stage}" if light and '"shard":' not in job.arguments else None
 
     def failures(self, store: Store) -> list[str]:
         """One for each cause."""
@@ -125,3 +142,11 @@ class ArtifactRules:
             self._plan_for(path)
         plan, sizing, frozen = self._jobs[path]
         return plan.jobs[path], sizing, frozen
+
+    @property
+    def _is_here(self) -> bool:
+        return self._snakemake.is_head and self._snakemake.is_local
+
+
+def _within_results(output: str) -> str:
+    return "/".join(Path(output).parts[-3:])

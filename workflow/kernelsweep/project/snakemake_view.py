@@ -3,6 +3,7 @@
 A test holds each of these attributes to the installed version.
 """
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,26 @@ class SnakemakeView:
     def stop_limiting_job_rate(self) -> None:
         """The limiter leaves a timer ticking for each finished job, which no flag turns off."""
         self._workflow.scheduling_settings.max_jobs_per_timespan = None
+
+    def limit_memory(self, megabytes: int) -> None:
+        """As `--resources mem_mb=` does, unless that is given. A larger job runs alone."""
+        limits = self._workflow.global_resources
+        if limits.get("mem_mb").value is None:
+            limits["mem_mb"] = megabytes
+
+    def before_scheduling(self, adjust: Callable[[Any], None]) -> None:
+        """Calls `adjust` with the scheduler, as soon as that is made. A module has no hooks."""
+        kind = type(self._workflow)
+
+        def install(workflow: Any, scheduler: Any) -> None:
+            kind.scheduler.fset(workflow, scheduler)
+            adjust(scheduler)
+
+        if self._workflow.scheduler is None:
+            members = {"scheduler": kind.scheduler.setter(install)}
+            self._workflow.__class__ = type(kind.__name__, (kind,), members)
+        else:
+            adjust(self._workflow.scheduler)
 
     def force(self, paths: list[str]) -> None:
         """As `--forcerun` does for files. Unlike removing them, it is safe in a dry run."""

@@ -15,10 +15,12 @@ from typing import Any, ClassVar
 import psutil
 
 from kernelsweep.common.atomic import PARTIAL_SUFFIX
+from kernelsweep.common.memory import machine_memory
 from kernelsweep.project.artifact_rules import ArtifactRules
 from kernelsweep.project.progress import Progress
 from kernelsweep.project.project import Project
 from kernelsweep.project.snakemake_view import SnakemakeView
+from kernelsweep.project.steering import steer_run, steer_submission
 from kernelsweep.runner import bootstrap, locations, warm
 from kernelsweep.runner.jobs import STAGES, Plan
 from kernelsweep.runner.publishing import is_published, publish, withdraw
@@ -26,6 +28,7 @@ from kernelsweep.runner.report_pages import Captions
 
 _OVERRIDABLE = ("seed", "results", "run", "memory_factor")
 _OUR_RULES = (*STAGES, "all", "inputs", "report_page", "report_pages")
+_JOBS_SHARE = 0.9  # Of the machine's memory.
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,7 @@ class Run:
             }
         results = self._project.store.folder if snakemake.is_head else None
         self.artifacts = ArtifactRules(snakemake, results, self._plan_for)
+        snakemake.before_scheduling(self._steer)
 
     # The rules that publish.
 
@@ -174,6 +178,14 @@ class Run:
         os.environ.pop(bootstrap.WARM_VARIABLE, None)  # That of a run which started this one.
         if snakemake.is_local and snakemake.is_ours:
             snakemake.stop_limiting_job_rate()
+        if snakemake.is_local:
+            snakemake.limit_memory(int(_JOBS_SHARE * machine_memory() / 1e6))
+
+    def _steer(self, scheduler: Any) -> None:
+        if self._snakemake.is_head and self._snakemake.is_working:
+            steer_run(scheduler, self.artifacts)
+        elif not self._snakemake.is_head and self.artifacts.has_jobs:
+            steer_submission(scheduler)
 
     def _planned(self, analysis: str) -> Plan:
         if analysis in self._plans:

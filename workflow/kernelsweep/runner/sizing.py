@@ -1,91 +1,85 @@
-"""What each job will take, which needs the shape of its data before that exists."""
+"""What each job will take, and so what to ask of a scheduler."""
 
 import json
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 from kernelsweep.common import costs
-from kernelsweep.common.artifacts import Artifact
-from kernelsweep.data.draws import shape_of
-from kernelsweep.runner.execute import parts_of
-from kernelsweep.runner.jobs import ZIPPED_STAGES, Job, Plan
+from kernelsweep.common.memory import USABLE_SHARE
+from kernelsweep.runner.draw_shapes import DrawShapes, Shapes
+from kernelsweep.runner.jobs import Job, Plan
 from kernelsweep.runner.store import Store
 
 MOST_THREADS = 32
-_UNKNOWN = costs.Shape(1000, 20)
 
 
 @dataclass(frozen=True)
 class Demand:
-    seconds: float  # On one core.
-    memory_per_draw: float
-    disk: float
+    cost: costs.Cost  # With the seconds and disk of all its draws, and the memory of the largest.
     draws: int
+    is_submitted: bool  # To a cluster, where a copy of Snakemake shares its grant.
+
+    @property
+    def seconds(self) -> float:
+        """On one core."""
+        return costs.JOB_SECONDS + self.cost.seconds
 
     @property
     def threads(self) -> int:
-        return max(min(math.isqrt(int(self.seconds)), MOST_THREADS), 1)
+        """A cluster holds a job's cores from its start to its end, so each must be worth it."""
+        worth = self.seconds / costs.THREAD_SECONDS if self.is_submitted else self.seconds**0.5
+        return max(min(int(worth), MOST_THREADS), 1) if self.cost.threads_take else 1
 
     def memory(self, cores: int = MOST_THREADS) -> float:
-        """Each thread may hold a draw of its own."""
-        return costs.INTERPRETER_BYTES + min(self.threads, cores, self.draws) * self.memory_per_draw
+        cost, threads = self.cost, min(self.threads, cores)
+        draws = threads if cost.threads_take == "draws" and self.draws >= threads else 1
+        return cost.libraries + draws * cost.memory + threads * cost.per_thread
 
-    def request(self, attempt: int, memory_factor: float) -> dict[str, int]:
-        """What to ask of a cluster. Each retry doubles it."""
+    def request(
+        self, attempt: int, memory_factor: float, cores: int = MOST_THREADS
+    ) -> dict[str, int]:
+        """Snakemake's resources. Each retry doubles them."""
         growth = 2 ** (attempt - 1)
-        megabytes = (1.25 * self.memory() + costs.SNAKEMAKE_BYTES) / 1e6
+        # With this margin, all that the estimate covers passes the job's own checks.
+        size = self.memory(cores) / USABLE_SHARE + self.is_submitted * costs.SNAKEMAKE_BYTES
         return {
-            "threads": min(self.threads * growth, MOST_THREADS),
-            "mem_mb": math.ceil(megabytes * memory_factor * growth),
-            "runtime": math.ceil(5 + 3 * self.seconds / self.threads / 60) * growth,
+            "mem_mb": math.ceil(size / 1e6 * memory_factor * growth),
+            "runtime": math.ceil(5 + 3 * self.seconds / min(self.threads, cores) / 60) * growth,
         }
 
 
 class Sizing:
     """Of the jobs of one plan."""
 
-    def __init__(self, plan: Plan, store: Store) -> None:
-        self._plan, self._store = plan, store
-        self._demand, self._shapes = cache(self._priced), cache(self._measured)
+    def __init__(self, plan: Plan, store: Store, machine: float | None = None) -> None:
+        """`machine` is the memory of this one, in bytes, unless the jobs go to a cluster."""
+        self._plan, self._machine, self._shapes = plan, machine, DrawShapes(plan, store)
+        self._demand = cache(self._priced)
         self._total = cache(lambda: sum(self.demand(job).seconds for job in store.pending([plan])))
 
-    def demand(self, job: Job) -> Demand:
-        if job.stage in ZIPPED_STAGES:
-            return self._demand(job.path, (costs.Shape(self._plan.rows, 0),))
-        data = job.path if job.stage == "data" else str(job.draws)
-        return self._demand(job.path, self._shapes_of(data))
+    def demand(self, job: Job, attempt: int = 1) -> Demand:
+        """A retry counts on no shortcut, since the lack of one may be what ran out the time."""
+        return self._demand(job.path, self._shapes.of(job), attempt == 1)
 
-    def request(self, job: Job, attempt: int) -> dict[str, int]:
-        return self.demand(job).request(attempt, self._plan.memory_factor)
+    def request(self, job: Job, attempt: int, threads: int) -> dict[str, int]:
+        return self.demand(job, attempt).request(attempt, self._plan.memory_factor, threads)
 
     def share(self, job: Job) -> float:
         """The job's part in the work that its analysis has left to do."""
         return self.demand(job).seconds / max(self._total(), 1)
 
-    def _priced(self, path: str, shapes: tuple[costs.Shape, ...]) -> Demand:
-        job = self._plan.jobs[path]
-        arguments = json.loads(job.arguments)
+    def _priced(self, path: str, shapes: Shapes, hopeful: bool) -> Demand:
+        job, room = self._plan.jobs[path], self._machine or costs.LARGEST_STORED
+        arguments = json.loads(job.arguments) | {"room": room, "hopeful": hopeful}
+        if job.stage == "data":
+            arguments["read"] = self._shapes.bytes_read(job)
         each = {shape: getattr(costs, job.cost)(shape, arguments) for shape in set(shapes)}
-        seconds, memory, disk = zip(*(each[shape] for shape in shapes), strict=True)
-        return Demand(costs.JOB_SECONDS + sum(seconds), max(memory), sum(disk), len(shapes))
-
-    def _shapes_of(self, data: str) -> tuple[costs.Shape, ...]:
-        return self._shapes(data, self._store.done(data))
-
-    def _measured(self, path: str, made: bool) -> tuple[costs.Shape, ...]:
-        job = self._plan.jobs[path]
-        try:
-            if made:
-                draws: Iterable[Any] = Artifact(self._store.folder / path, shapes_only=True)
-            elif isinstance(job.draws, str):
-                return self._shapes_of(job.draws)[:1]
-            elif job.draws:
-                return tuple(costs.Shape(*shape) for shape in job.draws)
-            else:
-                draws = parts_of(job, self._plan, self._store.artifact)
-            return tuple(map(shape_of, draws))
-        except (ValueError, OSError):
-            return (_UNKNOWN,)  # The data job will say what is wrong, while other work goes on.
+        largest = max(each.values(), key=lambda cost: cost.memory)
+        plans = costs.BYTES_PER_PLAN_BYTE * len(self._plan.as_json) * (1 if self._machine else 2)
+        whole = largest._replace(
+            libraries=largest.libraries + plans,
+            seconds=sum(each[shape].seconds for shape in shapes),
+            disk=sum(each[shape].disk for shape in shapes),
+        )
+        return Demand(whole, len(shapes), self._machine is None)

@@ -11,6 +11,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from kernelsweep.common import grants
 from kernelsweep.common.artifacts import Part, write_artifact
 from kernelsweep.data.readers.source import digest, files_in
 from kernelsweep.runner.execute import parts_of
@@ -36,7 +37,7 @@ def prepare() -> None:
 
 
 def work(loaded: Stamps, frozen: str, log: str, action: str, *arguments: str) -> int:
-    """`make OUTPUT THREADS`, `pages OUTPUT` or `publish`.
+    """`make OUTPUT THREADS [MEGABYTES]`, `pages OUTPUT` or `publish`.
 
     Returns the exit status. The log's end says how the job ended.
     """
@@ -46,6 +47,7 @@ def work(loaded: Stamps, frozen: str, log: str, action: str, *arguments: str) ->
         plan = plan_in(frozen)
         if action == "make":
             os.environ |= dict.fromkeys(("KERNELSWEEP_THREADS", "OMP_NUM_THREADS"), arguments[1])
+            os.environ[grants.JOB_MEGABYTES] = "".join(arguments[2:])
             job = job_of(plan, arguments[0])
             write_artifact(store.folder / job.path, _checked_parts(job, plan, store, loaded))
         elif action == "pages":
@@ -112,6 +114,8 @@ def _checked_parts(job: Job, plan: Plan, store: Store, loaded: Stamps) -> Iterat
 def _usage() -> str:
     used = resource.getrusage(resource.RUSAGE_SELF)
     peak = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    with suppress(OSError, IndexError):  # On Linux, that figure starts at the parent's.
+        peak = 1024 * int(Path("/proc/self/status").read_bytes().split(b"VmHWM:")[1].split()[0])
     return f"after {used.ru_utime + used.ru_stime:.2f} s of CPU, with {peak / 1e6:.0f} MB at most"
 
 
