@@ -124,7 +124,7 @@ def test_a_new_version_of_a_reading_library_reads_the_file_again(tmp_path, libra
     upgrade = tmp_path / "site" / f"{library}-99.0.dist-info"
     upgrade.mkdir(parents=True)
     (upgrade / "METADATA").write_text(f"Name: {library}\nVersion: 99.0\n")
-    space.env["PYTHONPATH"] = str(upgrade.parent)
+    space.env["PYTHONPATH"] = os.pathsep.join(map(str, [upgrade.parent, ROOT / "workflow"]))
     assert f"the version of {library} changed" in space.call("plan").stdout
 
 
