@@ -19,6 +19,7 @@ from kernelsweep.runner.guessing import outlines
 from kernelsweep.runner.sizing import Sizing
 from workspace import Workspace
 
+SNAKEMAKE_MB = int(costs.SNAKEMAKE_BYTES / 1e6)
 ROWS = np.random.default_rng(0).normal(size=(10_000, 12))
 TABLE = pd.DataFrame(ROWS, columns=list("abcdefghijkl"))
 
@@ -134,13 +135,14 @@ def test_the_solver_s_memory_is_priced_as_it_is_checked():
 def test_a_job_fits_its_request_and_uses_half_of_it(tmp_path, data, settings, stage, least):
     plan, store = planned(tmp_path, data, bandwidth=2, **settings)
     store.freeze(plan)
-    sizing, frozen = Sizing(plan, store, 1e12), store.place_of(plan).resolve()
+    sizing, frozen = Sizing(plan, store), store.place_of(plan).resolve()
     for job in plan.jobs.values():
-        grant = sizing.request(job, 1, 1)["mem_mb"]
+        grant = sizing.request(job, 1, 1)["mem_mb"] - SNAKEMAKE_MB
         peak = run(tmp_path, frozen, job, grant)
         if job == last(plan, stage):
             break
-    assert max(least + 100, grant / 2) < peak < grant
+    assert least + 100 < peak < grant
+    assert grant + SNAKEMAKE_MB < 2 * (peak + SNAKEMAKE_MB)
 
 
 def test_kernel_pca_streams_under_a_grant_that_is_too_small_to_store(tmp_path):
