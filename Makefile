@@ -41,8 +41,8 @@ lock:
 	$(BIN)/python -m compileall -q workflow/kernelsweep
 	touch $@
 
-# PyTorch is not in the lock, since its builds differ from one machine to the next.
+# PyTorch and its Triton are not in the lock, since their builds differ from one machine to the next.
 .venv/installed-dev: .venv/installed envs/requirements-dev.txt
 	$(BIN)/pip install --quiet --require-hashes -r envs/requirements-dev.txt
-	$(BIN)/pip install --quiet torch==2.13.0
+	$(BIN)/pip install --quiet torch==2.13.0 "triton==3.7.1; sys_platform == 'linux'"
 	touch $@

@@ -21,11 +21,20 @@ MAY_IMPORT = {
     "networks": {"kernels", "data"},
     "plotting": {"kernels", "dependence", "data"},
     "config": {"kernels", "dependence", "data"},
-    "runner": {"data"},
+    "runner": {"backends", "data"},
     "analyses": {"backends", "kernels", "features", "dependence", "data", "kpca"}
     | {"plotting", "config", "runner"},
-    "project": {"data", "config", "runner", "analyses", "__version__"},
-    "answers": {"kernels", "dependence", "data", "config", "runner", "analyses", "project"},
+    "project": {"backends", "data", "config", "runner", "analyses", "__version__"},
+    "answers": {
+        "backends",
+        "kernels",
+        "dependence",
+        "data",
+        "config",
+        "runner",
+        "analyses",
+        "project",
+    },
     "cli": {"kernels", "features", "dependence", "data", "kpca", "plotting", "config"}
     | {"runner", "analyses", "project", "answers", "__version__"},
 }
@@ -48,6 +57,7 @@ def test_imports_run_one_way(layer):
         for top, *rest in (name.split(".") for name in imports(path)):
             assert not top.startswith("snakemake") or path == PACKAGE / "cli" / "run.py", path
             assert top != "numba" or "loops" in path.parts or path.name == "jit.py", path
+            assert top != "triton" or "gpu" in path.parts, path
             if top == "kernelsweep":
                 assert rest[0] in {layer, "common", *MAY_IMPORT[layer]}, path
                 assert rest[:2] != ["backends", "cpu"] or layer == "backends", path

@@ -225,6 +225,29 @@ def test_jobs_that_slurm_has_forgotten_are_judged_by_their_work(tmp_path, forget
     assert (tmp_path / "whole").exists() and not (tmp_path / "half").exists()
 
 
+def test_shards_ask_for_a_gpu_each_and_other_jobs_for_none(tmp_path):
+    """Slurm's cards are only files, so each shard ends by saying that it has no GPU."""
+    config = one_score(500, shards=2, device="cuda")
+    config["analyses"]["plain"] = {"kind": "dependence", "data": "big", "bandwidth": 2}
+    cluster, granted = Workspace(tmp_path, config), {}
+    cluster.env["CUDA_VISIBLE_DEVICES"] = ""
+    head = cluster.start(*ON_SLURM, "--retries", 0, "--quiet", "rules")
+    while head.poll() is None:
+        listing = ["squeue", "--noheader", "--Format", "JobID,tres-per-job:40,Comment:300"]
+        granted |= {
+            line.split()[0]: line
+            for line in subprocess.check_output(listing, text=True).splitlines()
+        }
+        time.sleep(0.2)
+
+    assert sorted(("shard" in line, "gpu:1" in line) for line in granted.values()) == [
+        *[(False, False)] * 2,
+        *[(True, True)] * 2,
+    ]
+    assert "device 'cuda' needs a GPU" in head.communicate()[1]
+    assert len(cluster.table("plain")) == 5
+
+
 def test_the_plugin_has_all_that_we_watch(tmp_path):
     found = found_attributes(tmp_path, [queue_watch], "--executor", "slurm")
     assert {"executor.run_uuid", "executor._submitted_job_clusters"} < found

@@ -46,10 +46,14 @@ JobAcctGatherParams=OverMemoryKill
 JobCompType=jobcomp/filetxt
 JobCompLoc=$state/jobs.txt
 KillWait=2
-NodeName=$node NodeAddr=127.0.0.1 CPUs=32 RealMemory=64000
+GresTypes=gpu
+NodeName=$node NodeAddr=127.0.0.1 CPUs=32 RealMemory=64000 Gres=gpu:2
 PartitionName=main Nodes=$node Default=YES State=UP
 END
 echo CgroupPlugin=cgroup/v1 >"$state/etc/cgroup.conf"
+# Slurm hands out any files that are said to be cards.
+echo "Name=gpu File=$state/card[0-1]" >"$state/etc/gres.conf"
+touch "$state"/card{0,1}
 # Job steps lose SLURM_CONF, so the config must be in the usual place.
 mount --bind "$state/etc" /etc/slurm
 

@@ -19,6 +19,7 @@ for stage in sweep.stages:
         resources:
             mem_mb=sweep.artifacts.request(stage, "mem_mb"),
             runtime=sweep.artifacts.request(stage, "runtime"),
+            gpu=sweep.artifacts.gpus(stage),
         params:
             worker=sweep.artifacts.worker(stage),
             grant=sweep.artifacts.grant,

@@ -11,6 +11,7 @@ from kernelsweep.config.choices import AnyBandwidth, AnyKernel, BandwidthChoice,
 from kernelsweep.config.datasets import Dataset
 from kernelsweep.config.fields import (
     Count,
+    DeviceName,
     Name,
     Section,
     Several,
@@ -82,6 +83,8 @@ class Analysis(Section):
     """Apply the rule to each column alone, which gives an ARD kernel."""
     batch: Several[str] = []
     """Axes whose values share one job. It changes no number."""
+    device: DeviceName | None = None
+    """Where its heavy work runs, in place of the config's `device`."""
     figures: dict[Name, FigureChoice] = {}
     """The figures, by file name."""
     summary: SummaryChoice | None = None

@@ -38,11 +38,13 @@ class Batch:
     data: Job
     draws: dict[str, Any]  # A stage receives these two as `Draws` and as a list of `Setting`.
     cells: list[Cell]
+    device: str
 
     def add(
         self, stage: str, target: str, cost: Callable[..., Any], part: str = "", /, **more: Any
     ) -> Job:
         naming = target, f"{self.label} {part}", cost, self.data
+        more.setdefault("device", self.device)
         return self.builder.add(stage, *naming, draws=self.draws, cells=self.cells, **more)
 
 
@@ -53,8 +55,10 @@ def points_of(datasets: Mapping[str, Dataset], names: list[str]) -> list[Cell]:
 
 class Planner:
     def __init__(
-        self, analysis: Analysis, datasets: Mapping[str, Dataset], sources: Sources
+        self, analysis: Analysis, datasets: Mapping[str, Dataset], sources: Sources, device: str
     ) -> None:
+        """`device` is the config's, for an analysis that names none."""
+        self.device = analysis.device or device
         self.analysis, self._datasets, self._sources = analysis, datasets, sources
         self.add, self.points = sources.builder.add, points_of(datasets, analysis.data)
         # For each point: its data set, and its place among that one's points.
@@ -186,7 +190,8 @@ class Planner:
         jobs: dict[str, Job] = {}
         for common, rules in groups:
             naming = "stages.choose_sigmas:run", f"{data.label} {describe(common)}", costs.of_sigmas
-            job = self.add("sigma", *naming, data, draws=self._draws(data, point), rules=rules)
+            draws = self._draws(data, point)
+            job = self.add("sigma", *naming, data, self.device, draws=draws, rules=rules)
             jobs |= dict.fromkeys(map(_rule_key, rules), job)
         return jobs
 
@@ -201,7 +206,9 @@ class Planner:
             "row_sigmas": {name: self.lone_draw(name) for name in row_sigma_sources(cells)},
         }
         settings = list(map(self._setting, cells))
-        return Batch(self._sources.builder, f"{data.label} {label}", data, draws, settings)
+        return Batch(
+            self._sources.builder, f"{data.label} {label}", data, draws, settings, self.device
+        )
 
     def _setting(self, cell: Cell) -> Cell:
         # Exact work is the same whether or not its analysis also approximates.
@@ -223,7 +230,8 @@ class Planner:
         rules = self._rules if alone else _rule_batches([self.cells[cell]], ())
         label = describe(batches([self.cells[cell]], ())[0][0])
         batch = self._batch(data, point, [cell], label, self._sigmas(data, point, rules))
-        return batch.add("kernel", "stages.picture_kernels:run", costs.of_small_matrices, "matrix")
+        naming = "stages.picture_kernels:run", costs.of_small_matrices, "matrix"
+        return batch.add("kernel", *naming, device="cpu")
 
 
 def _rule_batches(cells: list[Cell], batched: Any) -> list[tuple[Cell, list[Cell]]]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kernelsweep.answers.options import Settings, dataset_of, figure_keys
+from kernelsweep.backends.choice import card_count
 from kernelsweep.common.blas import serial_blas
 from kernelsweep.config.paths import Place
 from kernelsweep.project.loading import Keys, parse_config, parse_style
@@ -32,7 +33,8 @@ class Direct:
         self.dataset |= {"file": held.path.name} if held else {}
         self.writes = bool(getattr(args, "out", None))
         self._artifacts: dict[str, list[Any]] = {}
-        self._style = style_of(args)
+        self._style, self._device = style_of(args), str(getattr(args, "device", None) or "cpu")
+        card_count(self._device)  # A missing one is refused before a large file is read.
 
     def plan(self, analysis: Settings, **changes: Any) -> Plan:
         """`changes` are to the data set."""
@@ -40,6 +42,7 @@ class Direct:
         analysis = analysis | {"figures": self._styled(analysis.get("figures", {}))}
         given = {
             "seed": getattr(self._args, "seed", None) or 0,
+            "device": self._device,
             "results": "/",  # Nothing is kept, so no file is one of this config's results.
             "datasets": {name: self.dataset | changes},
             "analyses": {self._args.command: analysis | {"data": name}},

@@ -10,6 +10,7 @@ import pandas as pd
 from kernelsweep.answers.comparing import Comparing, Comparison
 from kernelsweep.answers.direct import Direct
 from kernelsweep.answers.options import analysis_of
+from kernelsweep.backends.choice import Device
 from kernelsweep.common.errors import CollapsedKernelWarning, DoubtfulTestWarning
 from kernelsweep.data.readers.typed_tables import frame_table
 from kernelsweep.kernels.keywords import public
@@ -44,6 +45,7 @@ def compare(
     approximation: str | None = None,
     features: int | None = None,
     seed: int = 0,
+    device: Device = None,
     **parameters: float | None,
 ) -> Comparison:
     """Is X related to Y? The command `compare`, for columns of a DataFrame.
@@ -111,6 +113,7 @@ def screen(
     bandwidth: str | float | None = None,
     percent: float | None = None,
     seed: int = 0,
+    device: Device = None,
     **parameters: float | None,
 ) -> pd.DataFrame:
     """Which columns are related? The command `matrix`, for a DataFrame.

@@ -29,13 +29,22 @@ def _is_on_gpu(data: object) -> bool:
     return isinstance(data, sys.modules["torch"].Tensor) and data.is_cuda
 
 
-@contextmanager
-def _on(name: str) -> Iterator[None]:
+def card_count(name: str) -> int:
+    """How many GPUs work on this device may choose from. It refuses one that is not there."""
+    return int(_gpu(name).card_count(name)) if name != "cpu" else 0
+
+
+def _gpu(name: str) -> Any:
     require_device(name)
-    if name != "cpu" and not find_spec("torch"):
+    if not find_spec("torch"):
         raise ValueError(f"device {name!r} {NO_TORCH}")
     # By name, so that work on the CPU is not recomputed when PyTorch is installed or upgraded.
-    card = None if name == "cpu" else import_module(f"kernelsweep.{ENGINE}").card_named(name)
+    return import_module(f"kernelsweep.{ENGINE}")
+
+
+@contextmanager
+def _on(name: str) -> Iterator[None]:
+    card = None if name == "cpu" else _gpu(name).card_named(name)
     tokens = active.set(card or engine), resident.set(card and card.device)
     try:
         with card.at_work() if card else nullcontext():

@@ -54,7 +54,9 @@ def _placed(args: Namespace) -> dict[str, bytes]:
     labels = {"label_file": Path(options.pop("label_file"))} if args.label_file else {}
     for file in files:
         draw = read_draw({"file": file} | labels, options, model.layout)
-        columns = Coordinates.of(coordinates := model.transform(draw.x.values), draw).columns()
+        columns = Coordinates.of(
+            coordinates := model.transform(draw.x.values, args.device), draw
+        ).columns()
         tables.append(pd.DataFrame(dict.fromkeys(axes, str(file)) | columns))
         say(draw.notes)
     table, components = pd.concat(tables, ignore_index=True), coordinates.shape[1]

@@ -12,6 +12,7 @@ from textwrap import indent
 from typing import Any
 
 from kernelsweep import __version__
+from kernelsweep.common.devices import require_device
 from kernelsweep.common.wording import suggest
 from kernelsweep.dependence.measures import MEASURES
 from kernelsweep.features.approximation import APPROXIMATIONS
@@ -84,12 +85,13 @@ def _add_config(parser: ArgumentParser, analyses: bool = True) -> None:
     if analyses:
         add("analyses", nargs="*", metavar="ANALYSIS", help="default: the config's `run` list")
     add("--config", type=Path, metavar="FILE", help="default: ./config.yaml, or the built-in one")
+    add("--device", type=_device, metavar="NAME", help="in place of the config's: cpu or cuda")
 
 
 def _add_run(parser: ArgumentParser) -> None:
     _add_config(parser)
     add = parser.add_argument
-    add("--cores", type=_count, metavar="N", help="default: all")
+    add("--cores", type=_count, metavar="N", help="default: all that are granted")
     add("--profile", help="`slurm`, or the folder of a Snakemake profile")
     parser.usage = "%(prog)s [ANALYSIS ...] [options] [-- SNAKEMAKE FLAGS]"
 
@@ -203,6 +205,7 @@ def _add_kernel(parser: ArgumentParser, default: str, standardize: bool) -> Any:
     meaning = f"give each column mean 0 and deviation 1; default: {usual}"
     add("--standardize", action=BooleanOptionalAction, help=meaning)
     add("--seed", type=int, help="default: 0")
+    add("--device", type=_device, metavar="NAME", help="cuda for a GPU; default: cpu")
     return add
 
 
@@ -262,6 +265,13 @@ def _kernel(text: str) -> str:
     if text not in KERNELS and ".py" not in text:
         raise ArgumentTypeError(f"no kernel {text!r}; {suggest(text, KERNELS)}")
     return text
+
+
+def _device(text: str) -> str:
+    try:
+        return require_device(text)
+    except ValueError as error:
+        raise ArgumentTypeError(error) from None
 
 
 def _assignment(text: str) -> tuple[str, str]:

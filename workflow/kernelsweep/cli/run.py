@@ -29,7 +29,11 @@ def main(args: Namespace) -> None:
 
 
 def open_project(args: Namespace) -> Project:
-    return Project.open(args.config or locations.default_config())
+    return Project.open(args.config or locations.default_config(), _overrides(args))
+
+
+def _overrides(args: Namespace) -> dict[str, str]:
+    return {"device": args.device} if args.device else {}
 
 
 def snakemake(args: Namespace, project: Project, *targets: str) -> None:
@@ -44,7 +48,7 @@ def snakemake(args: Namespace, project: Project, *targets: str) -> None:
     words += ["--quiet", "rules"] if _is_brief(args) else []
     if args.cores or not args.profile:
         words += ["--cores", str(args.cores or granted_cores())]
-    Run.launch = Launch(args.config, args.analyses, _is_brief(args))
+    Run.launch = Launch(args.config, args.analyses, _is_brief(args), _overrides(args))
     try:
         cli.main([*words, *args.snakemake])
     except SystemExit as ending:

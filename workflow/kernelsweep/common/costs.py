@@ -26,6 +26,7 @@ LARGEST_STORED = 16e9  # Bytes. On a cluster, kernel PCA goes without a larger m
 _ENTRY, _MOMENT, _SETUP = 8, 500, 5e6
 # Bytes. A job's interpreter with its libraries; Numba's figure lets it compile.
 _WITH_NUMPY, _WITH_ARROW, _WITH_NUMBA = 70e6, 130e6, 220e6
+_PYTORCH, _CUDA = 300e6, 1.5e9  # More, for the GPU's back end. The second is a guess.
 _TILES = 8e6  # What a thread works on.
 _BY_DISTANCE = {"rbf", "matern", "laplacian", "distance"}
 _SAMPLED_ROWS, _STORED_ROWS, _PLAIN_ROWS = 20_000, 2000, 5000
@@ -131,6 +132,13 @@ class Cost(NamedTuple):
     threads_take: Literal["draws", "tiles", None] = "draws"
 
 
+def with_pytorch(cost: Cost, on_gpu: bool) -> Cost:
+    """One thread drives a card. Its pace is that of a modest one, which is slow in float64."""
+    libraries = cost.libraries + (_CUDA if on_gpu else _PYTORCH)
+    seconds = cost.seconds / 10 if on_gpu else 5 * cost.seconds
+    return cost._replace(seconds=seconds + 3, libraries=libraries, threads_take=None)
+
+
 def of_data(shape: Shape, job: Arguments) -> Cost:
     copies = 3 + (len(job.get("points", ())) > 1)  # The last draw lives until the next is made.
     return Cost(2e-8 * shape.size, copies * shape.size, shape.size, _WITH_NUMPY, threads_take=None)
@@ -175,7 +183,7 @@ def of_products(shape: Shape, job: Arguments) -> Cost:
             seconds, memory = 12 * walk, memory + min(53 * rows**1.5, 1.1e9)
         elif job["hopeful"] and shards == 1 and names == {"linear"}:
             if (by_features := feature_seconds(rows, 0, shape.columns)) < walk:
-                seconds, memory = by_features, memory + 64 * width**2
+                seconds, memory = by_features, memory + 64 * width**2 + 134e6 * (width > 1024)
         elif job["hopeful"] and shards == 1 and width == 1 and names <= {"rbf", "distance"}:
             seconds = min(walk, rows * (4e-7 * kernels + 1e-7 * pairs))
             return Cost(seconds, memory, disk, per_thread=_TILES)
@@ -261,13 +269,10 @@ def of_fits(shape: Shape, job: Arguments) -> Cost:
         seconds, sums = feature_seconds(rows, width, side), 24.0 * features * side
         if rows > 2 * max(4096, features) and features > 8 * count + 128:  # By a few sweeps.
             seconds = min(seconds, rows * features * (2 * width + 64) * SECONDS_PER_MULTIPLY_ADD)
-            memory = sums / 3 + 16_000 * features
-        else:
-            memory = 1.2 * sums
-        memory += 4 * disk + solver_memory(side, count + count // 8 + 16)
+        memory = 1.4 * sums + 4 * disk + solver_memory(side, count + count // 8 + 16)
         if side == rows:
-            return Cost(seconds, memory + sums, disk, per_thread=_TILES)
-        return Cost(seconds, memory, disk, per_thread=sums + _TILES)
+            return Cost(seconds, memory + 0.8 * sums, disk, per_thread=_TILES)
+        return Cost(seconds, memory, disk, per_thread=_TILES + 10_000 * features)
 
     def exact(cell: Arguments) -> Cost:
         if cell["kernel"] == "linear" and width < rows:

@@ -23,7 +23,7 @@ def _cache_folder() -> Path | None:
     """
     package = Path(__file__).parents[1]
     loops = (*package.glob("backends/*/loops/*.py"), *package.glob("data/*/loops/*.py"))
-    shared = (*package.glob("backends/formulas.py"), *package.glob("backends/evaluation.py"))
+    shared = package / "backends" / "formulas.py", package / "backends" / "evaluation.py"
     paths = [*sorted(loops), *shared, Path(__file__)]
     sources = b"".join(path.read_bytes() for path in paths)
     root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("kernelsweep"))

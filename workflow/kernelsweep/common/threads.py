@@ -15,6 +15,7 @@ from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar
 
 from kernelsweep.common.blas import serial_blas
+from kernelsweep.common.grants import granted_cores
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
@@ -36,7 +37,7 @@ def thread_count() -> int:
     for name in _LIMITS:
         if (limit := os.environ.get(name, "")).isdigit() and int(limit):
             return int(limit)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return granted_cores()
 
 
 def in_order(

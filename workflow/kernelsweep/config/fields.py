@@ -17,6 +17,7 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
+from kernelsweep.common.devices import require_device
 from kernelsweep.common.keys import Key
 from kernelsweep.common.wording import suggest
 
@@ -157,3 +158,13 @@ Sweep = Annotated[list[Value], BeforeValidator(swept), Field(json_schema_extra={
 Several = Annotated[
     list[Value], BeforeValidator(listed), Field(json_schema_extra={"short": "list"})
 ]
+
+
+def _device(name: str) -> str:
+    try:
+        return require_device(name)
+    except ValueError as error:
+        raise problem(str(error)) from None
+
+
+DeviceName = Annotated[Text, AfterValidator(_device)]

@@ -45,7 +45,7 @@ def cosines(shares: Floats, sigmas: Floats, count: int) -> Weighted:
 
     for_each(fill, row_blocks(len(values), 4096), seconds=2e-9 * values.size)
     decay = sigmas.T[..., None] ** 2 * (frequencies[0] ** 2 - frequencies**2)
-    return Weighted(*(a.reshape(len(a), -1) for a in (values, np.exp(decay / 2))))
+    return Weighted(values.reshape(len(values), -1), np.exp(decay / 2).reshape(len(decay), -1))
 
 
 def indicators(labels: Rows, most: int) -> Weighted:

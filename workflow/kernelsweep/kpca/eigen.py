@@ -11,7 +11,7 @@ import numpy as np
 
 from kernelsweep.common.arrays import Floats, binary_unit, require_representable
 from kernelsweep.common.blocks import shared_product as product
-from kernelsweep.common.memory import fits, require_memory
+from kernelsweep.common.memory import require_memory
 
 # Eigenvalues closer than this share of their size are equal; it is also the residual sought.
 TIED = 1e-10
@@ -46,10 +46,12 @@ def leading(operator: Operator, count: int, block: int = 0) -> Spectrum:
     if _is_small(size, block):
         return _dense(operator.whole(), count, operator.noise)
     # Once its products have cost as much as a dense solver would, that one takes over.
-    dense_fits = size <= 4000 and fits(working_memory(size, size))
-    passes = max(size // block, 20) if dense_fits else MOST_PASSES
+    may_be_dense = size <= 4000
+    passes = max(size // block, 20) if may_be_dense else MOST_PASSES
     spectrum, residual = krylov(operator, count, block, passes)
-    if residual and dense_fits:
+    if residual and may_be_dense:
+        what = "separating eigenvalues that are nearly equal"
+        require_memory(working_memory(size, size), what, "allow more, or widen sigma")
         return _dense(operator.whole(), count, operator.noise)
     if residual:
         warnings.warn(

@@ -12,9 +12,10 @@ from kernelsweep.common import costs
 from kernelsweep.common.arrays import Floats, Rows, require_representable
 from kernelsweep.common.blocks import row_blocks, sampled, shared_product, spaced, stacked
 from kernelsweep.common.memory import require_memory
-from kernelsweep.common.threads import in_order, thread_count
+from kernelsweep.common.threads import in_order
 from kernelsweep.features.basis import LandmarkBasis, Values
 from kernelsweep.features.maps import FeatureMap
+from kernelsweep.features.moments import Chosen, FeatureRows, Stack, moments
 from kernelsweep.kernels.gram import Gram
 from kernelsweep.kpca.components import Components
 from kernelsweep.kpca.eigen import leading_of_matrix
@@ -46,8 +47,7 @@ class FeaturePCA:
             costs.feature_seconds(len(self._X), self._X.shape[1], self._features.size),
             f"PCA of {len(self._X):,} rows of {self._features.size:,} features",
         )
-        results = 3 * (len(self._X) if side == len(self._X) else thread_count() * side)
-        require_memory(8 * self._basis.width * (results + side), "the features", "ask for fewer")
+        require_memory(32 * self._basis.width * side, "the features", "ask for fewer")
         return self._by_rows(count) if side == len(self._X) else self._by_features(count)
 
     def approximated(
@@ -83,16 +83,21 @@ class FeaturePCA:
         return self._components(eigenvalues, coordinates, self._weights(axes), mean, squares)
 
     def _by_features(self, count: int) -> Components:
-        def moments(block: slice) -> _Moments:
-            values = self._values(self._X[block]).astype(np.float64, copy=False)
-            features = self._mixed(values)
-            return features.T @ features, values.sum(axis=0), _squares(values)
+        def features(rows: Chosen) -> Floats:
+            return self._mixed(self._values(self._X[rows]).astype(np.float64, copy=False))
 
-        covariance, mean, squares = self._summed(moments, max(self._features.size, 1024))
-        covariance -= len(self._X) * np.outer(self._mixed(mean), self._mixed(mean))
+        stack = Stack([FeatureRows(features, len(self._X), self._features.size)])
+        sums, size = moments(stack, stack, label="features"), stack.size
+        covariance = sums[:size, :size] - np.outer(sums[-1, :size], sums[-1, :size] / len(self._X))
         eigenvalues, axes, _ = leading_of_matrix(covariance, count, self._noise)
-        weights = self._weights(axes.T)
-        coordinates = stacked(lambda rows: self._values(rows) @ weights, self._X, len(axes))
+        weights, coordinates = self._weights(axes.T), np.empty((len(self._X), len(axes)))
+
+        def project(block: slice) -> _Moments:
+            values = self._values(self._X[block]).astype(np.float64, copy=False)
+            coordinates[block] = values @ weights
+            return np.zeros(0), values.sum(axis=0), _squares(values)
+
+        _, mean, squares = self._summed(project, 512)
         return self._components(eigenvalues, coordinates - mean @ weights, weights, mean, squares)
 
     def _pilot(self, width: int) -> Floats:
@@ -111,12 +116,12 @@ class FeaturePCA:
         weights = self._weights(axes).astype(self._origin.dtype)
         along = np.empty((len(self._X), axes.shape[1]), weights.dtype)
 
-        def moments(block: slice) -> _Moments:
+        def of_block(block: slice) -> _Moments:
             values = self._values(self._X[block])
             along[block] = host.product(values, weights)
             return host.product(along[block].T, values), values.sum(axis=0), _squares(values)
 
-        images, mean, squares = self._summed(moments, 768)
+        images, mean, squares = self._summed(of_block, 768)
         centre = mean @ weights
         images = self._mixed(images - len(along) * np.outer(centre, mean))
         centred = (along[block] - centre for block in row_blocks(len(along), 8192))
@@ -136,11 +141,11 @@ class FeaturePCA:
         return found, np.linalg.qr(images.T @ mixes).Q, unsettled
 
     def _summed(
-        self, moments: Callable[[slice], _Moments], height: int
+        self, of_block: Callable[[slice], _Moments], height: int
     ) -> tuple[Floats, Floats, float]:
         """Each block's products, sums and squares added up, with the sums turned into a mean."""
         totals: list[Any] = [np.float64(0.0)] * 3
-        for parts in in_order(moments, row_blocks(len(self._X), height), label="features"):
+        for parts in in_order(of_block, row_blocks(len(self._X), height), label="features"):
             for index, part in enumerate(parts):
                 totals[index] += part
         return totals[0], totals[1] / len(self._X), float(totals[2])

@@ -77,6 +77,9 @@ class ArtifactRules:
 
         return amount
 
+    def gpus(self, stage: str) -> Callable[[Any], int | None]:
+        return lambda wildcards: 1 if self._job(stage, wildcards)[0].needs_gpu else None
+
     def grant(self, wildcards: Any, resources: Any) -> str:
         """The megabytes that a submitted job may take. One here may take what it finds free."""
         if self._snakemake.is_head or not isinstance(total := resources.get("mem_mb"), int):

@@ -49,7 +49,9 @@ class Project:
         self._builder = Builder(environment, lasting)
         self._sources = Sources(self._builder, place, config.seed, lambda name: self._planner(name))
         self._planner: Callable[[str], Planner] = cache(
-            lambda name: Planner(config.analyses[name], config.datasets, self._sources)
+            lambda name: Planner(
+                config.analyses[name], config.datasets, self._sources, config.device
+            )
         )
         self.plan = cache(self._plan)
 
@@ -118,6 +120,7 @@ class Project:
         analyses, datasets = self.config.behind(name)
         resolved = {
             "seed": self.config.seed,
+            "device": self.config.device,
             "datasets": {
                 each: self.config.datasets[each].model_dump(**_AS_JSON) for each in datasets
             },

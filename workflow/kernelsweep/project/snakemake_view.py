@@ -29,11 +29,11 @@ class SnakemakeView:
         """The limiter leaves a timer ticking for each finished job, which no flag turns off."""
         self._workflow.scheduling_settings.max_jobs_per_timespan = None
 
-    def limit_memory(self, megabytes: int) -> None:
-        """As `--resources mem_mb=` does, unless that is given. A larger job runs alone."""
+    def limit(self, resource: str, amount: int) -> None:
+        """As `--resources` does, unless that is given. A larger job runs alone."""
         limits = self._workflow.global_resources
-        if limits.get("mem_mb").value is None:
-            limits["mem_mb"] = megabytes
+        if limits.get(resource).value is None:
+            limits[resource] = amount
 
     def before_scheduling(self, adjust: Callable[[Any], None]) -> None:
         """Calls `adjust` with the scheduler, as soon as that is made. A module has no hooks."""

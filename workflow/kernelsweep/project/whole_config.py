@@ -16,7 +16,16 @@ from kernelsweep.analyses.planner import points_of
 from kernelsweep.common.wording import suggest
 from kernelsweep.config.axes import NAMED_AXES, Cell, axes_of
 from kernelsweep.config.datasets import AnyDataset, EmbeddedDataset
-from kernelsweep.config.fields import Name, Positive, Section, Several, Text, Whole, problem
+from kernelsweep.config.fields import (
+    DeviceName,
+    Name,
+    Positive,
+    Section,
+    Several,
+    Text,
+    Whole,
+    problem,
+)
 from kernelsweep.config.figures import FigureChoice
 from kernelsweep.config.own import is_own
 from kernelsweep.config.paths import Place
@@ -41,6 +50,9 @@ class Config(Section):
     """The analyses that run when none is named; by default, all."""
     memory_factor: Positive = 1
     """Multiplies the memory that each cluster job asks for."""
+    device: DeviceName = "cpu"
+    """Where the heavy work runs: `cpu`, or `cuda` for a [GPU](gpu.md), which its jobs then ask a
+    cluster for."""
     datasets: dict[Text, AnyDataset]
     """The data sets, by name."""
     analyses: dict[Name, AnyAnalysis]

@@ -6,9 +6,9 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -26,7 +26,7 @@ from kernelsweep.runner.jobs import STAGES, Plan
 from kernelsweep.runner.publishing import is_published, publish, withdraw
 from kernelsweep.runner.report_pages import Captions
 
-_OVERRIDABLE = ("seed", "results", "run", "memory_factor")
+_OVERRIDABLE = ("seed", "results", "run", "memory_factor", "device")
 _OUR_RULES = (*STAGES, "all", "inputs", "report_page", "report_pages")
 _JOBS_SHARE = 0.9  # Of the machine's memory.
 
@@ -38,6 +38,7 @@ class Launch:
     config: Path | None = None
     analyses: Sequence[str] = ()
     brief: bool = False
+    overrides: Mapping[str, Any] = field(default_factory=dict)
 
 
 class Run:
@@ -161,9 +162,8 @@ class Run:
             return Project.open(origin, in_conda=snakemake.in_conda, hosted=config)
         if len(snakemake.config_files) > 1 or not set(snakemake.overrides) <= set(_OVERRIDABLE):
             raise ValueError(f"give one --configfile; --config sets only {', '.join(_OVERRIDABLE)}")
-        return Project.open(
-            [*snakemake.config_files, path][0], snakemake.overrides, snakemake.in_conda
-        )
+        overrides = {**self.launch.overrides, **snakemake.overrides}
+        return Project.open([*snakemake.config_files, path][0], overrides, snakemake.in_conda)
 
     def _begin(self) -> None:
         snakemake, store = self._snakemake, self._project.store
@@ -179,7 +179,7 @@ class Run:
         if snakemake.is_local and snakemake.is_ours:
             snakemake.stop_limiting_job_rate()
         if snakemake.is_local:
-            snakemake.limit_memory(int(_JOBS_SHARE * machine_memory() / 1e6))
+            snakemake.limit("mem_mb", int(_JOBS_SHARE * machine_memory() / 1e6))
 
     def _steer(self, scheduler: Any) -> None:
         if self._snakemake.is_head and self._snakemake.is_working:
@@ -196,6 +196,8 @@ class Run:
             plan = self._plans[analysis] = self._project.plan(analysis)
             self.artifacts.add(plan, store, store.place_of(plan))
             pending = [self.path(job.path) for job in store.pending([plan])]
+            if snakemake.is_working and snakemake.is_local:
+                self._count_cards({job.device for job in store.pending([plan])} - {"cpu"})
             if snakemake.is_working:
                 store.freeze(plan)
             if pending or not is_published(plan, store):
@@ -205,6 +207,14 @@ class Run:
         if pending and snakemake.is_working and snakemake.is_local and not snakemake.in_conda:
             warm.start()
         return plan
+
+    def _count_cards(self, devices: set[str]) -> None:
+        """So that a missing GPU stops the run at once, and each card has one job at a time."""
+        if devices:
+            from kernelsweep.backends.choice import card_count
+
+            if count := max(map(card_count, devices)):
+                self._snakemake.limit("gpu", count)
 
     def _plan_for(self, artifact: str) -> None:
         for analysis in self.targets:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from kernelsweep.common.artifacts import TAG
+from kernelsweep.common.devices import ENGINE
 from kernelsweep.data.readers import source
 from kernelsweep.runner.fingerprint import Fingerprint, changed_at, digest, fingerprint
 from kernelsweep.runner.jobs import WORDED_STAGES, Job, suffix_of
@@ -44,6 +45,7 @@ class Builder:
         cost: Callable[..., Any],
         draws: Job | list[list[int]] | None = None,
         /,
+        device: str = "cpu",
         **arguments: Any,
     ) -> Job:
         """A job that calls `target`, a function in `analyses`, with these arguments.
@@ -66,14 +68,17 @@ class Builder:
             return {TAG: ["function", key]}
 
         text = json.dumps(arguments, sort_keys=True, separators=(",", ":"), default=reference)
-        identity = digest([text, [(self.code[k].digest, self.code[k].libraries) for k in code]])
+        if device != "cpu":  # Its last bits differ. Which of several cards it is does not matter.
+            code[self._key(Function(f"{ENGINE}:card_named"), stage)] = None
+        versions = [(self.code[key].digest, self.code[key].libraries) for key in code]
+        identity = digest([text, versions, device.partition(":")[0]])
         path = f"artifacts/{stage}/{_slug(label)}-{identity[:12]}.{suffix_of(stage)}"
         if len(self.jobs) > MOST_JOBS:
             raise ValueError(
                 f"the sweeps make more than {MOST_JOBS:,} jobs; put their finest axes in `batch`"
             )
         shapes = draws.path if isinstance(draws, Job) else draws or []
-        job = Job(path, stage, text, list(inputs), files, list(code), cost.__name__, shapes)
+        job = Job(path, stage, text, list(inputs), files, list(code), cost.__name__, shapes, device)
         return self.jobs.setdefault(path, job)
 
     def _key(self, function: Function, stage: str) -> str:

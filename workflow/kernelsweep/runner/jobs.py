@@ -27,6 +27,11 @@ class Job:
     code: list[str]  # Keys of the plan's fingerprints. The first is the function that is run.
     cost: str  # The function of `costs` that prices it.
     draws: str | list[list[int]]  # The data job that it works on; or, for one, its draws' shapes.
+    device: str = "cpu"
+
+    @property
+    def needs_gpu(self) -> bool:
+        return self.device.startswith("cuda")
 
     @property
     def label(self) -> str:

@@ -11,6 +11,7 @@ CONDA_ENVIRONMENT = WORKFLOW / "envs" / "environment.yaml"
 
 # Within the results.
 LOCK, PLANS, REPORT_PAGES = ".kernelsweep/lock", ".kernelsweep/plans", ".kernelsweep/report"
+CARDS = ".kernelsweep/cards"
 CACHE = ".kernelsweep/cache"  # In place of a read-only home folder.
 PROVENANCE = "provenance.json"  # Within an analysis's folder.
 

@@ -71,7 +71,10 @@ class Sizing:
 
     def _priced(self, path: str, shapes: Shapes, hopeful: bool) -> Demand:
         job, room = self._plan.jobs[path], self._machine or costs.LARGEST_STORED
-        arguments = json.loads(job.arguments) | {"room": room, "hopeful": hopeful}
+        arguments = json.loads(job.arguments) | {
+            "room": 0 if job.needs_gpu else room,
+            "hopeful": hopeful,
+        }
         if job.stage == "data":
             arguments["read"] = self._shapes.bytes_read(job)
         each = {shape: getattr(costs, job.cost)(shape, arguments) for shape in set(shapes)}
@@ -82,4 +85,6 @@ class Sizing:
             seconds=sum(each[shape].seconds for shape in shapes),
             disk=sum(each[shape].disk for shape in shapes),
         )
+        if job.device != "cpu":
+            whole = costs.with_pytorch(whole, job.needs_gpu)
         return Demand(whole, len(shapes), self._machine is None)

@@ -17,6 +17,7 @@ from kernelsweep.data.readers.source import digest, files_in
 from kernelsweep.runner.execute import parts_of
 from kernelsweep.runner.fingerprint import changed_at, fingerprint, last_install
 from kernelsweep.runner.jobs import Job, Plan
+from kernelsweep.runner.locations import CARDS
 from kernelsweep.runner.own_source import own_fingerprint
 from kernelsweep.runner.publishing import publish
 from kernelsweep.runner.report_pages import write_pages
@@ -93,7 +94,7 @@ def _checked_parts(job: Job, plan: Plan, store: Store, loaded: Stamps) -> Iterat
     for reference, path in job.files.items():
         if not reference.startswith(digest(Path(path))):
             raise ValueError(f"{path} changed during the run; run again")
-    yield from parts_of(job, plan, store.artifact)
+    yield from parts_of(job, plan, store.artifact, store.folder / CARDS)
     upgraded = plan.installed not in (None, last_install())
     for code in codes:
         if upgraded or any(before[path] != stamp for path, stamp in code.sources.items()):

@@ -69,11 +69,12 @@ class EmbeddingAnalysis(Approximable):
     """Publish each fitted model, for `kernelsweep embed --model`."""
 
     def jobs(self, planner: Planner, batch: Batch) -> dict[str, Job | None]:
+        naming = "embedding.represent:run", costs.of_small_matrices
         fits = batch.add(
             "embed",
             "embedding.fit:run",
             costs.of_fits,
-            represented=batch.add("kernel", "embedding.represent:run", costs.of_small_matrices),
+            represented=batch.add("kernel", *naming, device="cpu"),  # It is small.
             components=self.components,
             new=planner.lone_draw(self.project, like=batch.data) if self.project else None,
             save_model=self.save_model,

@@ -40,6 +40,11 @@ def card_named(name: str) -> "Card":
     return card_at(torch.device("cuda", number))
 
 
+def card_count(name: str) -> int:
+    is_gpu = card_named(name).device.type == "cuda"
+    return int(torch.cuda.device_count()) if name == "cuda" else int(is_gpu)
+
+
 @cache
 def card_at(device: torch.device) -> "Card":
     if device.type != "cuda" or not find_spec("triton"):  # Windows has none.
