@@ -6,6 +6,9 @@ from sklearn.preprocessing import KernelCenterer
 
 import kernelsweep as ks
 import reference
+from kernelsweep.dependence.route import Grid, inner_products
+from kernelsweep.kernels.catalogue import Rbf
+from kernelsweep.kernels.resolver import Operand
 from kernelsweep.kernels.rules import CONVENTIONS
 
 pytestmark = pytest.mark.every_device
@@ -155,3 +158,13 @@ def test_constant_input_under_every_kernel(kernel, d):
 def test_bad_input_is_refused(Y, options, message):
     with pytest.raises(ValueError, match=message):
         ks.cka(np.arange(9), Y, **options)
+
+
+@pytest.mark.cpu_only
+@pytest.mark.parametrize("kind", ["plain", "heavy tails", "ties"])
+def test_a_sweep_of_sigmas_gives_the_bits_of_each_alone(kind):
+    X, Y = reference.hard_data(kind, 900, 20)
+    sigmas = np.geomspace(0.01, 1e4, 13).tolist()
+    grids = [Grid([Operand("X", X, Rbf(s))], [Operand("Y", Y, Rbf(s))]) for s in sigmas]
+    for grid, together in zip(grids, inner_products(grids), strict=True):
+        assert np.array_equal(together.values, inner_products([grid])[0].values)

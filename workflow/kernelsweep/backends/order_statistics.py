@@ -105,15 +105,15 @@ class RowDistances(_Ranked):
         return _selected(ranks, pairs, sample, partial(self._backend.census, self._placed))
 
     def _sample(self, pairs: int) -> Floats:
-        """The sample only steers the search, so its seed cannot change the answer."""
+        """The sample only steers the search, so neither its seed nor a row that is paired with
+        itself can change the answer."""
         size = int(pairs ** (2 / 3) / math.sqrt(4 + self._values / 8))
         seconds = size * (2e-8 + 1e-9 * self._values) / self._backend.pace
         pieces = range(min(math.ceil(seconds / 5e-4), 32))
 
         def distances(seed: int) -> Floats:
             chosen = np.random.default_rng(seed).integers(self.rows, size=(size // len(pieces), 2))
-            found = self._backend.pair_distances(self._placed, chosen)
-            return np.asarray(found[chosen[:, 0] != chosen[:, 1]])
+            return self._backend.pair_distances(self._placed, chosen)
 
         return np.concatenate(list(in_order(distances, pieces, seconds=seconds)))
 

@@ -1,6 +1,7 @@
 """Exact inner products of kernels, by a walk or, where there is one, by a cheaper form."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import chain, product
 
 import numpy as np
@@ -62,13 +63,12 @@ def certified_features(
 ) -> dict[int, Certified]:
     """Those of up to `most` features, for the pairs in which both sides may have them."""
 
+    @cache
     def attempt(k: int) -> LowRank:
         return LowRank(*without_row_sigmas(operands[k].data, operands[k].kernel), most)
 
-    attempts = {k: attempt(k) for k in _used(pairs)}
-    _, own = _among(pairs, [k for k, each in attempts.items() if each.is_promising])
-    used = _used(own)
-    found = (in_order if len(used) > 2 else map)(lambda k: attempts[k].certified(), used)
+    used = _used([pair for pair in pairs if all(attempt(k).is_promising for k in pair)])
+    found = (in_order if len(used) > 2 else map)(lambda k: attempt(k).certified(), used)
     return {k: each for k, each in zip(used, found, strict=True) if each}
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from kernelsweep.backends.cpu.loops import bases as loops
 from kernelsweep.backends.cpu.loops import overlaps, runs
-from kernelsweep.backends.cpu.loops.padding import padded
+from kernelsweep.backends.cpu.loops.padding import buffer, padded
 from kernelsweep.backends.cpu.loops.runs import Layout
-from kernelsweep.backends.cpu.multiply import product
+from kernelsweep.backends.cpu.multiply import row_products
 from kernelsweep.backends.cpu.tiles import DIRECT_TILE, blas_tile, even_size
 from kernelsweep.backends.formulas import DISTANCES, Base, Geometry
 from kernelsweep.common.arrays import (
@@ -129,7 +129,7 @@ class Distances(Tiled):
     def fill(self, points: Floats, left: int, right: int, out: Floats) -> None:
         if self.uses_blas:
             own = self.points[left:right]
-            product(points, own.T, out)
+            row_products(points, own, out)
             loops.products_to_distances(points, own, self._norms[left:], out)
         else:
             self._fill_directly(points, left, right, out)
@@ -171,7 +171,7 @@ class Products(Tiled):
 
     def fill(self, points: Floats, left: int, right: int, out: Floats) -> None:
         if self.uses_blas:
-            product(points, self.points[left:right].T, out)
+            row_products(points, self.points[left:right], out)
         else:
             self._fill_directly(points, left, right, out)
 
@@ -204,10 +204,9 @@ class StreamedProducts(Tiled):
         for span in self._spans:
             own = self._read(slice(left, right), span)
             others = own if on_diagonal else self._read(rows, span)  # Halves BLAS's work.
+            row_products(others, own, part := buffer(1, *corner.shape)[0] if span.start else out)
             if span.start:
-                corner += product(others, own.T)
-            else:
-                product(others, own.T, out)
+                corner += part[:, : right - left]
 
     def diagonal(self) -> Floats:
         return np.asarray(self._diagonal)
@@ -217,7 +216,7 @@ class StreamedProducts(Tiled):
         return np.asarray(self._along_centre + np.einsum("j,j", self._centre, self._centre) / 2)
 
     def _read(self, rows: slice | Rows, span: slice) -> Floats:
-        values: Floats = self._X[rows, span].astype(np.float64)
+        values: Floats = self._X[rows, span].astype(np.float64, order="C")
         values -= self._centre[span]
         return values
 

@@ -25,7 +25,7 @@ def blas_tile(rows: int, least: int) -> int:
 
 def light_side(rows: int) -> int:
     """For work that is so quick that its pieces must be large, to outweigh their Python."""
-    return min(max(rows // 7, 768), 1536)
+    return min(max(rows // 7, 768), 1920)
 
 
 @lru_cache(16)

@@ -1,11 +1,13 @@
 """The kernel pairs that a test by features compares, under the null that its design calls for."""
 
+import operator
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache, partial
 
 import numpy as np
 
 from kernelsweep.common.arrays import Floats
+from kernelsweep.common.threads import in_order
 from kernelsweep.dependence.grouping import Grouping
 from kernelsweep.dependence.inference.banks import MOST_FEATURES, Bank, View, bank_of, is_swept
 from kernelsweep.dependence.inference.design import Design
@@ -18,6 +20,7 @@ from kernelsweep.kernels.resolver import Operand
 
 # Features cannot hold the kernel of so many columns, so the exact one joins the pool while it can.
 _WIDE, _MOST_EXACT_ROWS = 64, 3000
+_FEW_ROWS = 6000
 _KEPT_ROWS = 1 << 20  # Over all the banks that are kept for the next pair: about 250 MB.
 
 
@@ -45,10 +48,12 @@ class Sweeper:
             ["values", "ranks"] if 0 < max(swept, default=0) <= MOST_FEATURES else ["values"]
         )
         of_xs = self._bank if len(xs) == 1 else self._new_bank
+        # A bank of several columns starts with an eigenproblem, which threads cannot share.
+        by_side = min(operand.data.shape[1] for operand in pair) > 1 and self._rows <= _FEW_ROWS
         for view in views:
-            yield sweep_of(
-                view, of_xs(xs, view, kind), self._bank((y,), view, kind), null, design.narrowest
-            )
+            banks = partial(of_xs, xs, view, kind), partial(self._bank, (y,), view, kind)
+            on_x, on_y = (in_order if by_side and view == "values" else map)(operator.call, banks)
+            yield sweep_of(view, on_x, on_y, null, design.narrowest)
 
 
 def _bank_of(

@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernelsweep.backends.cpu.loops.lanes import WIDTH, load, store, total, zeros
+from kernelsweep.backends.cpu.loops.padding import buffer
 from kernelsweep.common.arrays import Floats
 from kernelsweep.common.jit import inline, loop
 
 ROWS = 6
+PANEL_DEPTH = 1024
 _STRIP = 32  # Rows of a tile that stay in cache between their two uses.
 
 Matrix = NDArray[np.floating[Any]]
@@ -37,9 +39,20 @@ def _add_products(left: Matrix, top: int, right: Matrix, at: int, out: Matrix, t
 
 
 @loop
-def multiply(lefts: Matrix, rights: Matrix, symmetric: bool, panel: Matrix, out: Matrix) -> None:
+def multiply(lefts: Matrix, rights: Matrix, panel: Matrix, out: Matrix) -> None:
     """lefts[0] @ rights[0] into the corner of `out`. `panel` is scratch, one `Lanes` wide."""
-    left, right = lefts[0], rights[0]
+    _multiply(lefts[0], rights[0], False, panel, out)
+
+
+@loop
+def multiply_rows(left: Floats, right: Floats, out: Floats) -> None:
+    """left @ right.T, with no Python to hold the GIL between one tile and the next."""
+    symmetric = left.ctypes.data == right.ctypes.data and len(left) == len(right)
+    _multiply(left, right.T, symmetric, buffer(1, min(left.shape[1], PANEL_DEPTH), WIDTH)[0], out)
+
+
+@inline
+def _multiply(left: Matrix, right: Matrix, symmetric: bool, panel: Matrix, out: Matrix) -> None:
     depth, lanes = panel.shape
     for at in range(0, right.shape[1], lanes):
         width = min(lanes, right.shape[1] - at)
