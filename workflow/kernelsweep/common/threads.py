@@ -25,7 +25,7 @@ Watcher = Callable[[Iterable[Any], int, str], Iterable[Any]]
 watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 _LIMITS = ("KERNELSWEEP_THREADS", "NUMBA_NUM_THREADS", "OMP_NUM_THREADS")
-_SECONDS_WORTH_A_THREAD = 1e-3
+_SECONDS_WORTH_A_THREAD = 2e-3  # By the estimates, which err on the slow side.
 _worker = threading.local()
 _kept: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
 

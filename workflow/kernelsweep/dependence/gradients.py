@@ -9,9 +9,11 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from kernelsweep.backends.choice import using
 from kernelsweep.backends.formulas import Base
 from kernelsweep.backends.gpu import eager
 from kernelsweep.backends.gpu.panes import bands
@@ -43,7 +45,7 @@ def with_gradient(
         slopes *= 2.0 ** (pair[0].exponent + pair[1].exponent)
     rows = [_rows(*side, device) for side in zip(given[:2], pair, strict=True)]
     sigmas = [each.to(device, float) if isinstance(each, Tensor) else each for each in given[2:]]
-    backward = partial(_gradients, slopes.tolist(), centring, pair, rule)
+    backward = partial(_gradients, slopes.tolist(), centring, products, pair, rule)
     found = _Score.apply(value, backward, *rows, *sigmas)
     return found.to(first.device, torch.promote_types(first.dtype, torch.float32))
 
@@ -88,14 +90,16 @@ def _rows(given: Any, operand: Operand, device: torch.device) -> Tensor:
 def _gradients(
     slopes: list[float],
     centring: int,
+    products: Nine,
     pair: Sequence[Operand],
     rule: RuleOptions,
     rows: list[Tensor],
     sigmas: list[Any],
 ) -> None:
     """Leaves each input's gradient in its `grad`."""
-    rows = list(map(_under_sigma, rows, pair, moving_sigmas(rows, pair, sigmas, rule)))
-    sides = [_Centred(*side, centring) for side in zip(rows, pair, strict=True)]
+    with using(None, *rows):
+        rows = list(map(_under_sigma, rows, moving_sigmas(rows, pair, sigmas, rule)))
+    sides = [_Centred(rows[k], pair[k], products[2 * k][RAW], centring) for k in (0, 1)]
     found = [torch.zeros_like(each) for each in rows]
     for band in sides[0].bands:
         points = [each[band].detach().requires_grad_(each.requires_grad) for each in rows]
@@ -112,7 +116,7 @@ def _gradients(
     torch.autograd.backward([rows[k] for k in moving], [found[k] for k in moving])
 
 
-def _under_sigma(rows: Tensor, operand: Operand, sigma: Tensor | None) -> Tensor:
+def _under_sigma(rows: Tensor, sigma: Tensor | None) -> Tensor:
     """Rows with the same kernel, which carry the gradient of sigma: more sigma is less distance."""
     if sigma is None:
         return rows
@@ -122,26 +126,23 @@ def _under_sigma(rows: Tensor, operand: Operand, sigma: Tensor | None) -> Tensor
 
 
 class _Centred:
-    """One side's kernel, a band of rows at a time."""
+    """One side's kernel, a band of rows at a time. `squares` is the sum of its squared values."""
 
-    def __init__(self, rows: Tensor, operand: Operand, centring: int) -> None:
-        n, kernel, self._centring = len(rows), operand.kernel, centring
+    def __init__(self, rows: Tensor, operand: Operand, squares: float, centring: int) -> None:
+        n, geometry, self._centring = len(rows), operand.kernel.geometry(), centring
         data: Any = TensorRows(rows.detach())
-        geometry = kernel.geometry()
-        self._row_sigmas = None
-        if geometry.scales is not None and geometry.scales.ndim == 2:
-            self._row_sigmas = put(geometry.scales, rows.device)
         self._placed = placed = place(data, geometry, centring != RAW, rows.device)
-        self.bands = bands(n, n, rows.device)
-        self._profile = kernel.profile(placed.unit, placed.columns)
-        if centring == RAW:
-            return
+        self._row_sigmas = (
+            put(geometry.scales, rows.device) if np.ndim(geometry.scales) == 2 else None
+        )
+        self._means: Tensor | None = None
+        self.bands, self._profile = (
+            bands(n, n, rows.device),
+            operand.kernel.profile(placed.unit, placed.columns),
+        )
         # As in a walk, a decaying kernel is taken less 1 only where its values are near 1.
-        if not self._profile.decays or self._of_own(slice(0, 8)).median() > 0.5:
+        if centring != RAW and (not self._profile.decays or squares > n * n / 2):
             self._profile = self._profile.shifted()
-        sums = torch.cat([self._counted(self._of_own(band), band).sum(1) for band in self.bands])
-        count, others = (n, n) if centring == CENTRED else (n - 2, n - 1)
-        self._means = (sums - sums.sum() / (2 * others)) / count
 
     def values(self, rows: Tensor, band: slice) -> Tensor:
         rows = rows if self._row_sigmas is None else rows / self._row_sigmas[band]
@@ -151,6 +152,14 @@ class _Centred:
     def centred(self, values: Tensor, band: slice) -> Tensor:
         if self._centring == RAW:
             return values
+        if self._means is None:
+            parts = map(self._of_own, self.bands) if len(self.bands) > 1 else [values.clone()]
+            sums = torch.cat(
+                [self._counted(*each).sum(1) for each in zip(parts, self.bands, strict=True)]
+            )
+            n = len(sums)
+            count, others = (n, n) if self._centring == CENTRED else (n - 2, n - 1)
+            self._means = (sums - sums.sum() / (2 * others)) / count
         return self._counted(values - (self._means[band, None] + self._means), band)
 
     def _of_own(self, band: slice) -> Tensor:

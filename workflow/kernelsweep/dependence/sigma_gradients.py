@@ -5,8 +5,8 @@ as from shrinking all rows. Every rule's sigma is a power of one statistic of th
 so its gradient needs only the pairs of rows that make that statistic.
 """
 
+import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,47 +27,59 @@ _ROUNDING = 1e-10
 def moving_sigmas(
     rows: Sequence[Tensor], pair: Sequence[Operand], given: Sequence[Any], options: RuleOptions
 ) -> list[Tensor | None]:
-    """None for a kernel that has no sigma. `given` holds rules, tensors or plain numbers."""
+    """None for a sigma that does not move. `given` holds rules, tensors or plain numbers."""
+    is_shared = options.shared and all(operand.sigma is not None for operand in pair)
     sigmas = [
-        None if operand.sigma is None else _sigma(X, own, options)
+        None
+        if operand.sigma is None
+        else _sigma(X, own, options, None if is_shared else operand.sigma)
         for X, operand, own in zip(rows, pair, given, strict=True)
     ]
-    if options.shared and sigmas[0] is not None and sigmas[1] is not None:
-        sigmas = [torch.cat([sigmas[0].ravel(), sigmas[1].ravel()]).nanmean()] * 2
-    return [None if each is None else each.where(each.isfinite(), 1.0) for each in sigmas]
+    if is_shared:
+        sigmas = [torch.cat([each.ravel() for each in sigmas if each is not None]).nanmean()] * 2
+    return [
+        each.where(each.isfinite(), 1.0) if each is not None and each.requires_grad else None
+        for each in sigmas
+    ]
 
 
-def _sigma(X: Tensor, given: Any, options: RuleOptions) -> Tensor:
-    """NaN where the data or a column is constant."""
+def _sigma(X: Tensor, given: Any, options: RuleOptions, chosen: Any) -> Tensor:
+    """NaN where the data or a column is constant. `chosen` is the rule's own, if that is known."""
     if not isinstance(given, str | None):
         return given if isinstance(given, Tensor) else put(np.asarray(given, float), X.device)
     rule = Rule(given or "median", *options[:3])
+    if chosen is None:
+        [chosen] = estimate_sigmas(_as_rows(X), [rule], options.seed)
+    if not X.requires_grad or (rule.convention == "notebook" and rule.name not in DISTANCE_RULES):
+        return X.new_tensor(chosen)
     if not rule.per_dimension:
-        return _by_rule(X, rule, options.seed)
-    alone = replace(rule, per_dimension=False)
-    return torch.stack([_by_rule(column[:, None], alone, options.seed) for column in X.T])
+        return _moving(X, chosen, rule, options.seed)
+    columns = zip(X.split(1, dim=1), chosen.tolist(), strict=True)
+    return torch.stack([_moving(*column, rule, options.seed) for column in columns])
 
 
-def _by_rule(X: Tensor, rule: Rule, seed: int) -> Tensor:
-    rows: Any = TensorRows(X.detach())
-    sigma, length = estimate_sigmas(rows, [rule, replace(rule, convention="distance")], seed)
-    is_squared = rule.convention == "notebook"
-    if not X.requires_grad or np.isnan(sigma) or (is_squared and rule.name not in DISTANCE_RULES):
+def _moving(X: Tensor, sigma: float, rule: Rule, seed: int) -> Tensor:
+    if math.isnan(sigma):
         return X.new_tensor(sigma)
-    X = (X - X[0].detach()) / length  # Here the statistic of the pairs is 1.
+    power = 1 if rule.convention == "notebook" else 0.5
+    length = sigma ** (0.5 / power) * (math.sqrt(2) if rule.convention == "half" else 1)
+    rows = rows_for_rules(_as_rows(X), seed) if rule.needs_pairs else slice(None)
+    X = (X[rows] - X[0].detach()) / length  # In these units, the statistic of the pairs is 1.
     if rule.needs_pairs:
-        X = X[rows_for_rules(rows, seed)]
         first, second = _deciding_pairs(X.detach(), rule).unbind(1)
         statistic = (X[first] - X[second]).square().sum()
     else:
         statistic = X.var(0).sum()
-    return sigma * (statistic / statistic.detach()) ** (1 if is_squared else 0.5)
+    return sigma * (statistic / statistic.detach()) ** power
+
+
+def _as_rows(X: Tensor) -> Any:
+    return TensorRows(X.detach())
 
 
 def _deciding_pairs(X: Tensor, rule: Rule) -> Tensor:
     """Those whose squared distances the rule averages."""
-    rows: Any = TensorRows(X)
-    placed, n = place(rows, Geometry(Base.SQUARED_DISTANCE), True, X.device), len(X)
+    placed, n = place(_as_rows(X), Geometry(Base.SQUARED_DISTANCE), True, X.device), len(X)
     found = []
     for band in bands(n, n, X.device):
         squares = placed.bases(placed.points[band], slice(0, n)) * placed.unit**2

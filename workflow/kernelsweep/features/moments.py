@@ -18,7 +18,7 @@ from kernelsweep.common.threads import for_each, in_order, kept_threads, watched
 
 Chosen = slice | Indices
 
-_BLOCK_VALUES = 1 << 19
+_BLOCK_VALUES = 1 << 17
 _PARTIAL_SUMS = 1 << 24  # Values, over all pieces of work.
 _FEWEST_PARTIAL_SUMS, _ROUND_VALUES = 16, 1 << 23
 

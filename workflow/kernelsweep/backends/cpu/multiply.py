@@ -32,7 +32,7 @@ def product(left: Matrix, right: Matrix) -> Matrix:
     # Broadcast, operands of every layout have one type, and so the loop is compiled only once.
     lefts, rights = (np.broadcast_to(side, (2, *side.shape)) for side in (left, right))
     loops.multiply(lefts, rights, panel, out)
-    return out[:rows, :columns]
+    return np.asarray(out[:rows, :columns])
 
 
 def _suits_loop(left: Matrix, columns: int) -> bool:

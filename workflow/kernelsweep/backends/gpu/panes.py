@@ -14,7 +14,7 @@ _MOST_ROWS = 1 << 20  # A launch has at most 65,535 blocks down.
 
 def most_values(device: torch.device) -> int:
     """Over all the panes that are held at once. A CPU is quickest within its caches."""
-    return 1 << 27 if device.type == "cuda" else 1 << 19
+    return 1 << 27 if device.type == "cuda" else 1 << 20
 
 
 def bands(rows: int, columns: int, device: torch.device) -> list[slice]:
