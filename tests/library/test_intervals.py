@@ -100,3 +100,8 @@ def test_a_matrix_in_pieces_has_each_pair_s_interval(monkeypatch):
 def test_bad_input_is_refused(x, options, message):
     with pytest.raises(ValueError, match=message):
         ks.cka_interval(x, R(0).normal(size=len(x)), **options)
+
+
+def test_the_last_bits_of_tied_distances_do_not_move_it():
+    X, Y = (side.round(1) for side in reference.hard_data("plain", 150, 1))
+    assert ks.cka_interval(X * 3 + 0.7, Y) == pytest.approx(ks.cka_interval(X, Y), abs=1e-9)

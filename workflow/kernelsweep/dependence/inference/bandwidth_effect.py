@@ -23,6 +23,7 @@ from kernelsweep.kernels.kernel import Radial
 from kernelsweep.kernels.resolver import Operand, on_rows
 
 _SAMPLE, _STEP = 1000, 1.05
+_TIED = 1e-9  # Rounded data has many distances that differ only in their last bits.
 _REFERENCES, _TALL = (256, 48), 20_000  # Fewer reference rows serve a tall table.
 
 
@@ -65,11 +66,12 @@ def _on_log_sigma(operand: Operand) -> Floats:
     with serial_blas:
         gram = Gram(references, Distance())
         low, median, high = np.quantile(-gram.matrix(), [0.4, 0.5, 0.6])
-    if not 0 < low < high:  # Ties hold the median in place.
+    if not 0 < low < high * (1 - _TIED):  # Ties hold the median in place.
         return np.zeros(n)
 
     def near(rows: slice) -> Floats:
-        return np.asarray(np.count_nonzero(gram.block(X[rows]) > -median, axis=1) / len(references))
+        is_nearer = -gram.block(X[rows]) < median * (1 - _TIED)
+        return np.asarray(np.count_nonzero(is_nearer, axis=1) / len(references))
 
     shares = np.concatenate(list(in_order(near, row_blocks(n, 4096))))
     return np.asarray(2 * (shares.mean() - shares) / n * math.log(high / low) / 0.2)
