@@ -95,3 +95,12 @@ def test_without_flock_a_run_refuses_a_rival_and_follows_a_killed_one(tmp_path):
     os.utime(marker := space.results / ".kernelsweep/lock.held", (0, 0))  # A minute passes.
     space.run("first")
     assert published(space) == ["first"] and not marker.exists()
+
+
+def test_the_longest_chain_of_jobs_starts_first(tmp_path):
+    data = {"generator": "student_t", "samples": [50, 3000, 60, 70], "dimensions": 3}
+    analysis = {"kind": "dependence", "data": "d"}
+    space = Workspace(tmp_path, {"datasets": {"d": data}, "analyses": {"a": analysis}})
+    space.run("--cores", 1)
+    for stage in "data", "sigma", "kernel":
+        assert "3000" in min(space.artifacts(stage), key=lambda path: path.stat().st_mtime_ns).name

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from safetensors.numpy import save_file
 
-from kernelsweep.common import costs
+from kernelsweep.common import job_costs
 from kernelsweep.kpca.eigen import working_memory
 from kernelsweep.project.project import Project
 from kernelsweep.runner import bootstrap
@@ -19,7 +19,7 @@ from kernelsweep.runner.guessing import outlines
 from kernelsweep.runner.sizing import Sizing
 from workspace import Workspace
 
-SNAKEMAKE_MB = int(costs.SNAKEMAKE_BYTES / 1e6)
+SNAKEMAKE_MB = int(job_costs.SNAKEMAKE_BYTES / 1e6)
 ROWS = np.random.default_rng(0).normal(size=(10_000, 12))
 TABLE = pd.DataFrame(ROWS, columns=list("abcdefghijkl"))
 
@@ -120,7 +120,7 @@ def test_kernel_pca_is_expected_to_store_whatever_this_machine_holds(tmp_path):
 
 def test_the_solver_s_memory_is_priced_as_it_is_checked():
     sizes = [(rows, block) for rows in (100, 300, 5000) for block in (2, 6, 15, 30, 600)]
-    assert [costs.solver_memory(*each) for each in sizes] == [working_memory(*e) for e in sizes]
+    assert [job_costs.solver_memory(*each) for each in sizes] == [working_memory(*e) for e in sizes]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the prices follow peaks on Linux")

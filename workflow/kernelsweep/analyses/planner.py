@@ -7,7 +7,7 @@ from typing import Any
 
 from kernelsweep.analyses.analysis import Analysis
 from kernelsweep.analyses.sources import Sources, network_names
-from kernelsweep.common import costs
+from kernelsweep.common import job_costs
 from kernelsweep.config.axes import (
     SETTING_AXES,
     Cell,
@@ -88,7 +88,7 @@ class Planner:
     @cached_property
     def table(self) -> Job:
         label = " ".join(sorted(set(self.analysis.data)))
-        naming = self.analysis.table_stage, label, costs.of_table
+        naming = self.analysis.table_stage, label, job_costs.of_table
         return self.add(
             "table", *naming, sweep=self._layout(self.points, self.cells), blocks=self.blocks
         )
@@ -107,7 +107,7 @@ class Planner:
             "table",
             "stages.summarise:run",
             f"summary {self.table.label}",
-            costs.of_table,
+            job_costs.of_table,
             table=self.table,
             kept=self._kept(choice),
             groups=groups,
@@ -141,7 +141,11 @@ class Planner:
             inputs["by_value"] = "sigma_x" not in plot.shows
             if figure.plot == "similarity" and any(self._layers):
                 inputs["networks"] = [network_names(each and each[1]) for each in self._layers]
-        naming = f"stages.draw_{plot.reads}:run", f"{figure.plot} {source.label}", costs.of_figure
+        naming = (
+            f"stages.draw_{plot.reads}:run",
+            f"{figure.plot} {source.label}",
+            job_costs.of_figure,
+        )
         return self.add("figure", *naming, **inputs)
 
     def find(self, point: int, cell: int) -> tuple[dict[str, Any], list[int]]:
@@ -189,7 +193,11 @@ class Planner:
         """The job that has each rule's sigmas."""
         jobs: dict[str, Job] = {}
         for common, rules in groups:
-            naming = "stages.choose_sigmas:run", f"{data.label} {describe(common)}", costs.of_sigmas
+            naming = (
+                "stages.choose_sigmas:run",
+                f"{data.label} {describe(common)}",
+                job_costs.of_sigmas,
+            )
             draws = self._draws(data, point)
             job = self.add("sigma", *naming, data, self.device, draws=draws, rules=rules)
             jobs |= dict.fromkeys(map(_rule_key, rules), job)
@@ -230,7 +238,7 @@ class Planner:
         rules = self._rules if alone else _rule_batches([self.cells[cell]], ())
         label = describe(batches([self.cells[cell]], ())[0][0])
         batch = self._batch(data, point, [cell], label, self._sigmas(data, point, rules))
-        naming = "stages.picture_kernels:run", costs.of_small_matrices, "matrix"
+        naming = "stages.picture_kernels:run", job_costs.of_small_matrices, "matrix"
         return batch.add("kernel", *naming, device="cpu")
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Self
 from pydantic import Field, model_validator
 
 from kernelsweep.analyses.analysis import Analysis
-from kernelsweep.common import costs
+from kernelsweep.common import job_costs
 from kernelsweep.config.datasets import Dataset
 from kernelsweep.config.fields import Switch, Whole, one_of, problem
 from kernelsweep.config.figure_style import COLORS
@@ -103,13 +103,13 @@ class Scoring(Analysis):
 
     def _summed(self, batch: "Batch") -> Job:
         if not self.interval:
-            return batch.add("kernel", "stages.sum_kernels:run", costs.of_products)
-        return batch.add("kernel", "stages.sum_by_row:run", costs.of_intervals, **self._order())
+            return batch.add("kernel", "stages.sum_kernels:run", job_costs.of_products)
+        return batch.add("kernel", "stages.sum_by_row:run", job_costs.of_intervals, **self._order())
 
     def _scored_and_tested(
         self, planner: "Planner", batch: "Batch", summed: Job, test: str, permutations: int | None
     ) -> dict[str, Job | None]:
-        naming = batch.label, costs.of_scores, batch.data
+        naming = batch.label, job_costs.of_scores, batch.data
         scores = planner.add(
             "score",
             "stages.score:run",
@@ -122,7 +122,9 @@ class Scoring(Analysis):
             "permutations": permutations,
             "sweep": not self._names_a_bandwidth(),
         } | self._order()
-        tests = None if permutations == 0 else batch.add("test", test, costs.of_tests, keys=keys)
+        tests = (
+            None if permutations == 0 else batch.add("test", test, job_costs.of_tests, keys=keys)
+        )
         return {"scores": scores, "tests": tests}
 
     def _order(self) -> dict[str, bool]:

@@ -5,7 +5,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from kernelsweep.common import costs
+from kernelsweep.common import job_costs
 from kernelsweep.config.axes import FILE_AXES, Cell, batches, describe
 from kernelsweep.config.datasets import (
     Dataset,
@@ -81,7 +81,7 @@ class Sources:
         if not holds_named_arrays((files := self._files(dataset, point))["file"]):
             return None
         layers = {"files": files, "options": dataset.reading(), "sample": self._sample(point)}
-        naming = "stages.list_layers:run", files["file"].name, costs.of_listing
+        naming = "stages.list_layers:run", files["file"].name, job_costs.of_listing
         return self.builder.add("data", *naming, layers=layers), layers
 
     def function(self, target: str, values: Iterable[Any]) -> Function:
@@ -104,7 +104,7 @@ class Sources:
             fixed | {a: v for a, v in point.items() if a != "generator"} for point in points
         ]
         generator = Function(f"data.generators:{dataset.generator}")
-        naming = "stages.generate:run", label, costs.of_data
+        naming = "stages.generate:run", label, job_costs.of_data
         return self.builder.add("data", *naming, shapes, generator=generator, points=arguments)
 
     def _own(self, dataset: OwnGenerated, label: str, points: list[Cell]) -> Job:
@@ -113,8 +113,8 @@ class Sources:
             for p in points
         ]
         generator = self.function(dataset.generator, (v for _, own in calls for v in own.values()))
-        shapes = list(map(costs.guessed_shape, points))
-        naming = "stages.generate_own:run", label, costs.of_own_data, shapes
+        shapes = list(map(job_costs.guessed_shape, points))
+        naming = "stages.generate_own:run", label, job_costs.of_own_data, shapes
         return self.builder.add(
             "data", *naming, generator=generator, name=dataset.generator, points=calls
         )
@@ -125,7 +125,7 @@ class Sources:
         by_files = groupby(points, lambda point: self._files(dataset, point))
         reads = [(files, list(map(self._sample, own))) for files, own in by_files]
         name = reads[0][0].get("file", Path("table")).name
-        naming = "stages.read:run", f"{name} {label}", costs.of_reading
+        naming = "stages.read:run", f"{name} {label}", job_costs.of_reading
         options = dataset.reading() | ({"keep_gaps": True} if gaps and dataset.drop_missing else {})
         return self.builder.add("data", *naming, like, reads=reads, options=options, like=like)
 
@@ -138,7 +138,7 @@ class Sources:
         ]
         fits: Job = block["fits"]
         data = self.builder.jobs[str(fits.draws)]
-        naming = "embedding.as_data:run", f"{fits.label} embedded", costs.of_data, data
+        naming = "embedding.as_data:run", f"{fits.label} embedded", job_costs.of_data, data
         places = [(draw * len(block["cells"]) + cell, draw) for draw, cell in places]
         return self.builder.add(
             "data", *naming, fits=fits, data=data, places=places, x=dataset.x, y=dataset.y

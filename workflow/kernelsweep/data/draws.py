@@ -19,7 +19,7 @@ from kernelsweep.common.arrays import (
     standardize,
 )
 from kernelsweep.common.artifacts import Part
-from kernelsweep.common.costs import Shape
+from kernelsweep.common.job_costs import Shape
 from kernelsweep.common.outliers import resistant_moments
 
 Layout = Mapping[str, Sequence[str] | None]  # Each variable, with its levels if it is one-hot.

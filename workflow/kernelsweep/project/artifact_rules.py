@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from kernelsweep.common import costs
+from kernelsweep.common import job_costs
 from kernelsweep.common.artifacts import is_whole
 from kernelsweep.common.memory import machine_memory
 from kernelsweep.project.snakemake_view import SnakemakeView
@@ -84,7 +84,7 @@ class ArtifactRules:
         """The megabytes that a submitted job may take. One here may take what it finds free."""
         if self._snakemake.is_head or not isinstance(total := resources.get("mem_mb"), int):
             return ""
-        return str(max(total - int(costs.SNAKEMAKE_BYTES / 1e6), 1))
+        return str(max(total - int(job_costs.SNAKEMAKE_BYTES / 1e6), 1))
 
     def threads(self, stage: str) -> Callable[[Any, int], int]:
         """On one machine, a job among many gets few: separate processes use cores best."""
@@ -96,7 +96,7 @@ class ArtifactRules:
             wanted = sizing.demand(job, attempt).threads
             if wanted == 1 or not (cores and self._is_here):
                 return wanted
-            return min(wanted, math.ceil(3 * sizing.share(job) * cores))
+            return min(wanted, max(math.ceil(2 * sizing.share(job) * cores), 1))
 
         return count
 
@@ -110,13 +110,20 @@ class ArtifactRules:
     def is_made(self, output: str) -> bool:
         return self.has(output) and is_whole(Path(output))
 
+    def lead(self, output: str) -> float:
+        """As `Sizing.lead`. Whatever is not an artifact is quick, and should not wait."""
+        if not self.has(output):
+            return math.inf
+        plan, sizing, _ = self._jobs[path := _within_results(output)]
+        return sizing.lead(plan.jobs[path])
+
     def bundle_name(self, output: str) -> str | None:
         """Of a job that is short enough to share a submission."""
         if not self.has(output):
             return None
         plan, sizing, _ = self._jobs[path := _within_results(output)]
         job = plan.jobs[path]
-        light = sizing.demand(job).seconds < costs.LIGHT_SECONDS
+        light = sizing.demand(job).seconds < job_costs.LIGHT_SECONDS
         return f"light_{job.stage}" if light and '"shard":' not in job.arguments else None
 
     def failures(self, store: Store) -> list[str]:

@@ -183,7 +183,7 @@ class Run:
 
     def _steer(self, scheduler: Any) -> None:
         if self._snakemake.is_head and self._snakemake.is_working:
-            steer_run(scheduler, self.artifacts)
+            steer_run(scheduler, self.artifacts, self._snakemake.is_ours)
         elif not self._snakemake.is_head and self.artifacts.has_jobs:
             steer_submission(scheduler)
 

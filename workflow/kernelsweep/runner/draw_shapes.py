@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from kernelsweep.common import costs
+from kernelsweep.common import job_costs
 from kernelsweep.common.artifacts import TAG, Artifact
 from kernelsweep.common.sparse import SparseRows
 from kernelsweep.data.draws import Draw, LayerList, shape_of
@@ -14,13 +14,13 @@ from kernelsweep.runner.guessing import Outline, outlines
 from kernelsweep.runner.jobs import ZIPPED_STAGES, Job, Plan
 from kernelsweep.runner.store import Store
 
-Shapes = tuple[costs.Shape, ...]
+Shapes = tuple[job_costs.Shape, ...]
 _Read = tuple[dict[str, Any], list[list[int] | None]]  # Files by their roles, and their samples.
 
 
 def is_guessed(job: Job) -> bool:
     """Whether this is a data job whose draws' shapes are known only once it has run."""
-    return job.stage == "data" and job.cost != costs.of_data.__name__
+    return job.stage == "data" and job.cost != job_costs.of_data.__name__
 
 
 class DrawShapes:
@@ -30,7 +30,7 @@ class DrawShapes:
 
     def of(self, job: Job) -> Shapes:
         if job.stage in ZIPPED_STAGES:
-            return (costs.Shape(self._plan.rows, 0),)
+            return (job_costs.Shape(self._plan.rows, 0),)
         data = job.path if job.stage == "data" else str(job.draws)
         return self._shapes(data, self._store.done(data))
 
@@ -58,7 +58,7 @@ class DrawShapes:
             )
         if isinstance(job.draws, str):
             return self.of(self._plan.jobs[job.draws])[:1]
-        return tuple(costs.Shape(rows, columns) for rows, columns in job.draws)
+        return tuple(job_costs.Shape(rows, columns) for rows, columns in job.draws)
 
     def _measured(self, job: Job, draws: list[Any], file: Path) -> Shapes:
         shapes = list(map(shape_of, draws))
@@ -67,7 +67,7 @@ class DrawShapes:
             return (self._shapes(job.path, False)[0]._replace(rows=rows, columns=columns),)
         precision = file.stat().st_size / max(sum(shape.size for shape in shapes), 1)
 
-        def completed(shape: costs.Shape, draw: Draw) -> costs.Shape:
+        def completed(shape: job_costs.Shape, draw: Draw) -> job_costs.Shape:
             values: list[Any] = [side.values for side in draw.sides]
             return shape._replace(
                 widest=draw.x.values.size // draw.rows,
@@ -80,7 +80,7 @@ class DrawShapes:
 
     def _guessed(
         self, job: Job, files: dict[str, Any], options: dict[str, Any], sample: list[int] | None
-    ) -> costs.Shape:
+    ) -> job_costs.Shape:
         names = {*options["x"], *options.get("y", ())} if options.get("x") else set()
         used: list[Outline] = []
         for role in {"file", "y_file"} & files.keys():
@@ -92,8 +92,8 @@ class DrawShapes:
             rows, columns = columns, rows
         if names and all(each.is_parsed for each in used):
             columns = min(columns, len(names))
-        shape = costs.Shape(max(min(rows, sample[0]) if sample else rows, 1), max(columns, 1))
-        if job.cost != costs.of_listing.__name__:
+        shape = job_costs.Shape(max(min(rows, sample[0]) if sample else rows, 1), max(columns, 1))
+        if job.cost != job_costs.of_listing.__name__:
             return shape
         widest = max((each.columns for each in used), default=1)
         # A sample is copied out of the mapped files.

@@ -15,7 +15,13 @@ from typing import Any
 from kernelsweep.runner.locations import PACKAGE
 
 # No result depends on these.
-_INERT_MODULES = {"common.costs", "common.grants", "common.locks", "common.wording"}
+_INERT_MODULES = {
+    "common.costs",
+    "common.job_costs",
+    "common.grants",
+    "common.locks",
+    "common.wording",
+}
 _INERT_MODULES |= {"kernels.keywords"}
 _INERT_LIBRARIES = {"filelock", "platformdirs", "pooch", "psutil", "threadpoolctl", "tqdm"}
 # The distributions behind an import, where they do not share its name.

@@ -25,7 +25,7 @@ class Job:
     inputs: list[str]
     files: dict[str, str]  # The user's, by their references.
     code: list[str]  # Keys of the plan's fingerprints. The first is the function that is run.
-    cost: str  # The function of `costs` that prices it.
+    cost: str  # The function of `job_costs` that prices it.
     draws: str | list[list[int]]  # The data job that it works on; or, for one, its draws' shapes.
     device: str = "cpu"
 

@@ -15,7 +15,7 @@ from kernelsweep.analyses.scoring import (
     Permutations,
     Scoring,
 )
-from kernelsweep.common import costs
+from kernelsweep.common import job_costs
 from kernelsweep.config.axes import Cell
 from kernelsweep.config.choices import KernelOrFunction
 from kernelsweep.config.datasets import Dataset
@@ -95,14 +95,16 @@ class DependenceAnalysis(Scoring, Approximable):
                 batch.add(
                     "kernel",
                     "dependence.shards:run",
-                    costs.of_products,
+                    job_costs.of_products,
                     f"shard{k + 1}",
                     shard=k,
                     shards=self.shards,
                 )
                 for k in range(self.shards)
             ]
-            summed = batch.add("merge", "dependence.shards:merge", costs.of_merging, shards=shards)
+            summed = batch.add(
+                "merge", "dependence.shards:merge", job_costs.of_merging, shards=shards
+            )
         test = "dependence.pair_tests:run"
         return self._scored_and_tested(planner, batch, summed, test, self.permutations)
 

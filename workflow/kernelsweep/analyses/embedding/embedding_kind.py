@@ -5,7 +5,7 @@ from typing import Literal
 
 from kernelsweep.analyses.analysis import DATA_PLOTS, KERNEL_PLOTS, Approximable
 from kernelsweep.analyses.planner import Batch, Planner
-from kernelsweep.common import costs
+from kernelsweep.common import job_costs
 from kernelsweep.config.datasets import Dataset
 from kernelsweep.config.fields import Count, Switch, Text, problem
 from kernelsweep.config.figure_style import COLORS, LIMITS
@@ -69,11 +69,11 @@ class EmbeddingAnalysis(Approximable):
     """Publish each fitted model, for `kernelsweep embed --model`."""
 
     def jobs(self, planner: Planner, batch: Batch) -> dict[str, Job | None]:
-        naming = "embedding.represent:run", costs.of_small_matrices
+        naming = "embedding.represent:run", job_costs.of_small_matrices
         fits = batch.add(
             "embed",
             "embedding.fit:run",
-            costs.of_fits,
+            job_costs.of_fits,
             represented=batch.add("kernel", *naming, device="cpu"),  # It is small.
             components=self.components,
             new=planner.lone_draw(self.project, like=batch.data) if self.project else None,
