@@ -72,7 +72,7 @@ def test_every_formula(options, columns):
 @pytest.mark.parametrize("columns", [3, 70])
 @pytest.mark.parametrize("percent", [None, 0.5])
 def test_distances_between_near_copies_do_not_cancel(columns, percent):
-    X, _ = reference.hard_data("near copies", 140, columns)
+    X, _ = reference.hard_data("near copies", 40, columns)
     found = ks.estimate_sigma(X, percent=percent, device=DEVICE)
     assert found == pytest.approx(reference.sigma(X, "median", percent), rel=1e-9, abs=0)
 

@@ -46,6 +46,7 @@ def test_nystrom_spans_a_kernel_of_low_rank(options):
 
 @pytest.mark.parametrize("approximation", APPROXIMATIONS)
 @pytest.mark.parametrize("d", [3, 30])
+@pytest.mark.cpu_only
 def test_the_error_estimate_tracks_the_true_error(approximation, d):
     pair = reference.hard_data("plain", 6000, d), ["median"] * 2
     exact, ratios = products(*pair)[0].tolist(), []

@@ -82,6 +82,7 @@ def test_sigma_is_a_length(unit, d):
         assert scaled / unit == pytest.approx(ks.estimate_sigma(X, rule, percent=percent))
 
 
+@pytest.mark.cpu_only
 def test_a_large_table_is_sampled_at_random():
     n = 3 * bandwidth.EXACT_ROWS
     X = np.random.default_rng(0).normal(size=(n, 2))

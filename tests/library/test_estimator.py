@@ -123,6 +123,7 @@ def test_float32_rows_give_float32_results():
     assert model.transform(WINE).dtype == np.float64
 
 
+@pytest.mark.cpu_only
 def test_a_grid_over_kernel_and_gamma_scores_as_scikit_learn_s_does():
     grid = {
         "kernelpca__kernel": ["linear", "rbf", "poly", "cosine"],

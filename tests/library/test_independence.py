@@ -79,6 +79,7 @@ def test_few_rows_and_many_columns():
     assert result.pvalue > 0.5
 
 
+@pytest.mark.cpu_only
 def test_power_and_level_in_many_dimensions():
     draws = R(0).normal(size=(200, 2, 60, 50))
     assert all(

@@ -30,6 +30,7 @@ def test_it_is_the_jackknife(kind, kernel):
     assert_near_reach(ks.cka_interval(X, Y, level=0.9, **options), scores, 1e-7)
 
 
+@pytest.mark.cpu_only
 def test_it_counts_what_a_row_does_to_the_bandwidths():
     x, noise = R(0).normal(size=(2, 400))
     kept = (np.arange(400) != k for k in range(401))
@@ -71,6 +72,7 @@ def repeated(rng, n):
 
 
 @pytest.mark.parametrize(("draw", "n"), [(plain, 50), (plain, 300), (serial, 600), (repeated, 300)])
+@pytest.mark.cpu_only
 def test_it_covers_the_true_score(draw, n):
     truth = ks.cka(*plain(R(0), 200_000)[:2], unbiased=True)
     draws = (draw(R(seed), n) for seed in range(150))

@@ -102,7 +102,7 @@ def test_an_edit_that_is_undone_in_mid_run_is_not_cached(tmp_path):
     space, snakefile = Workspace(tmp_path / "work", config), clone_to(tmp_path / "clone")
     [module] = (tmp_path / "clone").rglob("measures.py")
     original = module.read_text()
-    edited = original.replace("max(-1.0, min(1.0, cross", "100 + max(-1.0, min(1.0, cross")
+    edited = original.replace("max(-1.0, min(1.0, value", "100 + max(-1.0, min(1.0, value")
     assert edited != original
     head = space.start("--snakefile", snakefile, "--cores", 1, program=SNAKEMAKE[:-2])
     wait_for(lambda: space.artifacts("data"), head)
