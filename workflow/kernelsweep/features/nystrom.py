@@ -9,7 +9,7 @@ from kernelsweep.kernels.gram import Gram
 
 # A landmark adds nothing once the others explain all but this share of its kernel values.
 _SPANNED = 1e-12
-_INVERTED_WHOLE = 512
+_INVERTED_WHOLE = 256
 
 
 def whitening(gram: Gram) -> tuple[Indices, Floats, Floats]:

@@ -97,7 +97,7 @@ class FeaturePCA:
             coordinates[block] = values @ weights
             return np.zeros(0), values.sum(axis=0), _squares(values)
 
-        _, mean, squares = self._summed(project, 512)
+        _, mean, squares = self._summed(project)
         return self._components(eigenvalues, coordinates - mean @ weights, weights, mean, squares)
 
     def _pilot(self, width: int) -> Floats:
@@ -121,7 +121,7 @@ class FeaturePCA:
             along[block] = host.product(values, weights)
             return host.product(along[block].T, values), values.sum(axis=0), _squares(values)
 
-        images, mean, squares = self._summed(of_block, 768)
+        images, mean, squares = self._summed(of_block)
         centre = mean @ weights
         images = self._mixed(images - len(along) * np.outer(centre, mean))
         centred = (along[block] - centre for block in row_blocks(len(along), 8192))
@@ -140,12 +140,10 @@ class FeaturePCA:
         )
         return found, np.linalg.qr(images.T @ mixes).Q, unsettled
 
-    def _summed(
-        self, of_block: Callable[[slice], _Moments], height: int
-    ) -> tuple[Floats, Floats, float]:
+    def _summed(self, of_block: Callable[[slice], _Moments]) -> tuple[Floats, Floats, float]:
         """Each block's products, sums and squares added up, with the sums turned into a mean."""
         totals: list[Any] = [np.float64(0.0)] * 3
-        for parts in in_order(of_block, row_blocks(len(self._X), height), label="features"):
+        for parts in in_order(of_block, row_blocks(len(self._X)), label="features"):
             for index, part in enumerate(parts):
                 totals[index] += part
         return totals[0], totals[1] / len(self._X), float(totals[2])
