@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from kernelsweep.common.errors import MissingValueError
 from kernelsweep.common.sparse import SparseRows, compact
 from kernelsweep.common.tensors import TensorRows, of_tensor
-from kernelsweep.common.threads import in_order
+from kernelsweep.common.threads import for_each, in_order
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -150,9 +150,7 @@ def by_blocks(of_rows: Callable[[slice], Rows], rows: int, values: int) -> Rows:
     """A quick pass over so many values, shared among the threads where they are very many."""
     if values < 2 * _BLOCK_VALUES:
         return of_rows(slice(0, rows))
-    step = -(-rows * _BLOCK_VALUES // values)
-    blocks = [slice(top, top + step) for top in range(0, rows, step)]
-    return np.concatenate(list(in_order(of_rows, blocks, seconds=1e-9 * values)))
+    return np.concatenate(list(in_order(of_rows, _blocks(rows, values), seconds=1e-9 * values)))
 
 
 def taken(X: Rows, rows: slice | Indices = slice(None)) -> Rows:
@@ -162,11 +160,10 @@ def taken(X: Rows, rows: slice | Indices = slice(None)) -> Rows:
     chosen = np.arange(len(X))[rows]
     copy = np.empty((len(chosen), *X.shape[1:]), X.dtype)
 
-    def fill(part: slice) -> Rows:
+    def fill(part: slice) -> None:
         copy[part] = X[chosen[part]]
-        return chosen[:0]
 
-    by_blocks(fill, len(copy), copy.size)
+    for_each(fill, _blocks(len(copy), copy.size), seconds=1e-9 * copy.size)
     return copy
 
 
@@ -239,6 +236,11 @@ def standardize(X: Floats, moments: tuple[Floats, Floats] | None = None) -> Floa
     result = X - mean
     result /= np.where(deviation > 0, deviation, 1.0)
     return result
+
+
+def _blocks(rows: int, values: int) -> list[slice]:
+    step = -(-rows * _BLOCK_VALUES // values) if values else 1
+    return [slice(top, top + step) for top in range(0, rows, step)]
 
 
 def _sum_of_squares(values: Floats) -> float:
