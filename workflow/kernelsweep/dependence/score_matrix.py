@@ -88,8 +88,9 @@ def cka_matrix(
     [[1.0, 0.72], [0.72, 1.0]]
     """
     given = [xs] if ys is None else [xs, ys]
-    with using(device, *(array for side in given for array in as_layers(side).values())):
-        sides = _pooled_sides(given, [mask, mask_y])
+    sides = list(map(as_layers, given))
+    with using(device, *(array for side in sides for array in side.values())):
+        _pool_sides(sides, given, [mask, mask_y])
         require_aligned({repr(key): array for side in sides for key, array in side.items()})
         requests, faults = zip(*(_requests(side, kernel, sigma) for side in sides), strict=True)
         rule = RuleOptions(percent, per_dimension, convention, seed=seed)
@@ -141,9 +142,9 @@ def cka_matrix(
     return table
 
 
-def _pooled_sides(given: list[Arrays], masks: list[Any]) -> list[Layers]:
-    """Two networks that read the same tokens need only one mask between them."""
-    sides, found = list(map(as_layers, given)), []
+def _pool_sides(sides: list[Layers], given: list[Arrays], masks: list[Any]) -> None:
+    """In place. Two networks that read the same tokens need only one mask between them."""
+    found = []
     for side, mask, name in zip(sides, masks, ("mask", "mask_y"), strict=False):
         found.append(
             (mask, name) if mask is not None else (side[MASK], MASK) if MASK in side else None
@@ -157,7 +158,6 @@ def _pooled_sides(given: list[Arrays], masks: list[Any]) -> list[Layers]:
             if mask or isinstance(given[k], tuple | list):
                 advice = "The mask has another shape." if mask else "For tokens, give `mask`."
                 warnings.warn(f"{note} {advice}", stacklevel=4)
-    return sides
 
 
 def _requests(

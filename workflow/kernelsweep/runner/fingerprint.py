@@ -21,8 +21,8 @@ _INERT_MODULES = {
     "common.grants",
     "common.locks",
     "common.wording",
+    "kernels.keywords",
 }
-_INERT_MODULES |= {"kernels.keywords"}
 _INERT_LIBRARIES = {"filelock", "platformdirs", "pooch", "psutil", "threadpoolctl", "tqdm"}
 # The distributions behind an import, where they do not share its name.
 _DISTRIBUTIONS = {

@@ -16,9 +16,7 @@ MOST_THREADS = 32
 
 @dataclass(frozen=True)
 class Demand:
-    cost: (
-        job_costs.Cost
-    )  # With the seconds and disk of all its draws, and the memory of the largest.
+    cost: job_costs.Cost  # The seconds and disk of all its draws, and the memory of the largest.
     draws: int
     is_submitted: bool  # To a cluster, where a copy of Snakemake shares its grant.
 
